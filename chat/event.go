@@ -1,0 +1,78 @@
+package chat
+
+// Event is something that happened on a platform: one of the types in this
+// file. Events may repeat and may arrive in any order.
+type Event interface{ event() }
+
+// MessagePosted carries a new message, or a new version of one.
+type MessagePosted struct {
+	Message Message
+	// AnswerIn is where the answer belongs when the message asks for one: on
+	// Slack, the thread under a mention. It is zero for all other messages,
+	// and for edits, which are never answered.
+	AnswerIn ConversationID
+}
+
+// MessageDeleted reports that a message is gone. Its thread, if any, remains.
+type MessageDeleted struct{ Message MessageRef }
+
+// ConversationDeleted reports that a thread is gone, or a channel with all its
+// threads.
+type ConversationDeleted struct{ Conversation ConversationID }
+
+// ChannelDescribed carries a channel's present name and audience. It comes
+// before the channel's first message, and again whenever either may have changed.
+type ChannelDescribed struct{ Channel Channel }
+
+// ChannelJoined reports that Lorebot was invited to a channel, or gained access
+// to it. A [ChannelDescribed] precedes it.
+type ChannelJoined struct{ Channel ChannelID }
+
+// ChannelLeft reports that Lorebot can no longer read a channel.
+type ChannelLeft struct{ Channel ChannelID }
+
+// ChannelMoved reports that a channel has a new id.
+type ChannelMoved struct{ From, To ChannelID }
+
+// Connected reports a new connection, before which events may have been missed.
+// A [ChannelDescribed] for each of its channels precedes it.
+type Connected struct {
+	// Channels lists the channels that Lorebot is in.
+	Channels []ChannelID
+	// Complete is set when the list is known to be whole, so that Lorebot has
+	// left any channel missing from it. DMs are exempt: Discord lists none.
+	Complete bool
+}
+
+// Disconnected reports that the connection was lost and is being made again.
+type Disconnected struct{}
+
+// CommandInvoked carries a slash command, a shortcut or a context-menu choice.
+type CommandInvoked struct {
+	Conversation ConversationID
+	User         Author
+	// Text is the command as it would be typed under the standard names, such
+	// as "/summary full since 3d" or "/memory correct D4 we use port 8443".
+	Text      string
+	Responder Responder
+}
+
+// ButtonPressed reports a press of one of a [Reply]'s buttons.
+type ButtonPressed struct {
+	Conversation ConversationID
+	User         Author
+	Action       string
+	Responder    Responder
+}
+
+func (MessagePosted) event()       {}
+func (MessageDeleted) event()      {}
+func (ConversationDeleted) event() {}
+func (ChannelDescribed) event()    {}
+func (ChannelJoined) event()       {}
+func (ChannelLeft) event()         {}
+func (ChannelMoved) event()        {}
+func (Connected) event()           {}
+func (Disconnected) event()        {}
+func (CommandInvoked) event()      {}
+func (ButtonPressed) event()       {}

@@ -1,0 +1,45 @@
+package chat
+
+import "time"
+
+// Role says what kind of speaker an author is.
+type Role uint8
+
+// The roles. Their values are part of the file format.
+const (
+	Person Role = iota
+	Bot         // another app or a webhook: recorded, never answered
+	Self        // Lorebot
+)
+
+// Author is who wrote a message. Names are not unique; ids are.
+type Author struct {
+	ID   UserID
+	Name string
+	Role Role
+}
+
+// Message is one version of something that was said.
+type Message struct {
+	Conversation ConversationID
+	ID           MessageID
+	Author       Author
+	// Time is when the platform says it was posted. It orders the log.
+	Time time.Time
+	// Edited is when this version replaced an earlier one, or zero.
+	Edited time.Time
+	// Text is what people saw, free of platform markup: mentions are names,
+	// and attachments, embeds and forwards are spelled out.
+	Text string
+	// ReplyTo is the message of the same channel that this one quotes, if any.
+	// The quoted text is not copied, so that deleting it deletes it everywhere.
+	ReplyTo MessageID
+	// Addressed is set when a person spoke to Lorebot: by mention, in a DM, or
+	// in reply to it. The mention itself is left out of Text.
+	Addressed bool
+}
+
+// Ref returns the message's identity.
+func (m Message) Ref() MessageRef {
+	return MessageRef{Channel: m.Conversation.Channel, ID: m.ID}
+}

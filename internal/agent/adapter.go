@@ -1,0 +1,54 @@
+package agent
+
+import (
+	"context"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+// Adapter is a live connection to one platform. Its methods are safe for
+// concurrent use, wait out rate limits, and return when their context ends.
+type Adapter interface {
+	Platform() chat.Platform
+
+	// Run delivers events in order until ctx ends, reconnecting as needed. What
+	// arrives during one call of deliver makes up the next, so that commits are
+	// grouped under load. The platform is told that events were received only
+	// once deliver has returned nil for them. Run returns nil when ctx ends, and
+	// otherwise an error that no retry can mend, with its remedy.
+	Run(ctx context.Context, deliver func(context.Context, []chat.Event) error) error
+
+	// Post says something to a conversation.
+	Post(ctx context.Context, post chat.Post) error
+
+	// Begin shows a sign of life for a post whose text is still to come. If the
+	// post was tried before and is found, the draft takes that message over.
+	Begin(ctx context.Context, post chat.Post) (chat.Draft, error)
+
+	// PageSize is how many bytes of Markdown fit in one private reply.
+	PageSize() int
+}
+
+// Historian is an adapter that can read what Lorebot missed.
+type Historian interface {
+	// History returns one page. A refusal is [chat.ErrNoAccess].
+	History(ctx context.Context, request chat.HistoryRequest) (chat.HistoryPage, error)
+}
+
+// Directory is an adapter that can say who reads what.
+type Directory interface {
+	// Describe returns a channel as it is now, whether or not Lorebot is in it.
+	// A refusal is [chat.ErrNoAccess].
+	Describe(ctx context.Context, channel chat.ChannelID) (chat.Channel, error)
+
+	// Access says which of the channels a person can read, and whether they
+	// administer the workspace of the channel that they are speaking in. What
+	// cannot be found out counts as no.
+	Access(ctx context.Context, user chat.UserID, in chat.ChannelID, channels []chat.ChannelID) (chat.Access, error)
+}
+
+// Whisperer is an adapter that can answer a message to its author alone, as
+// commands that are typed as mentions need.
+type Whisperer interface {
+	Whisper(conversation chat.ConversationID, user chat.UserID) chat.Responder
+}

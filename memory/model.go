@@ -1,0 +1,54 @@
+package memory
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+)
+
+// Model is a language model. It retries what is worth retrying before it fails.
+type Model interface {
+	Complete(ctx context.Context, request Request) (Response, error)
+}
+
+// Embedder turns texts into vectors that lie close when the texts mean the same.
+type Embedder interface {
+	// Name identifies the model. Vectors of different models are never compared.
+	Name() string
+	// Embed returns one vector for each text, and the tokens that it cost.
+	Embed(ctx context.Context, texts []string) (vectors [][]float32, tokens int, err error)
+}
+
+// Request is one call to a [Model].
+type Request struct {
+	// System holds instructions, and never any chat text.
+	System string
+	User   string
+	// Schema is the JSON Schema that the reply should follow, or nil for prose.
+	// A model may ignore it.
+	Schema json.RawMessage
+	// MaxTokens caps the reply.
+	MaxTokens int
+	// Progress, if set, is called with the whole reply so far as it grows.
+	Progress func(text string)
+}
+
+// Response is a model's reply.
+type Response struct {
+	// Text is the reply without any reasoning. It may be empty.
+	Text string
+	// CutOff is set when the reply stopped at [Request.MaxTokens].
+	CutOff bool
+	// PromptTokens and ReplyTokens are as the server counted them, or zero.
+	PromptTokens, ReplyTokens int
+}
+
+// The failures of a [Model] that call for different handling. Any other error
+// is an outage, which says nothing about the request.
+var (
+	// ErrPromptTooLong means that the request overflowed the model's context.
+	ErrPromptTooLong = errors.New("the prompt is too long for the model")
+	// ErrRequestRefused means that the server works but refuses this request's
+	// content, as a content filter does.
+	ErrRequestRefused = errors.New("the model refused the request")
+)
