@@ -1,0 +1,75 @@
+// Package tokens measures text as a language model does.
+//
+// It uses OpenAI's o200k vocabulary, which is loaded on first use, so a command
+// that builds no prompt does not pay for it. Other vendors' models count a
+// little differently, so a budget needs a margin. Text that spells a special
+// token, such as <|endoftext|>, counts as the ordinary text that it is.
+//
+// The functions are safe for concurrent use.
+package tokens
+
+import (
+	"sync"
+	"unicode/utf8"
+
+	"github.com/tiktoken-go/tokenizer/codec"
+)
+
+// o200k fails only in its strict UTF-8 mode or on a match time-out. Neither is
+// set, so its errors are dropped.
+var o200k = sync.OnceValue(codec.NewO200kBase)
+
+// Count returns the number of tokens in text.
+func Count(text string) int {
+	if text == "" {
+		return 0
+	}
+	n, _ := o200k().Count(text)
+	return n
+}
+
+// Truncate returns text if it has at most limit tokens, and otherwise its first
+// limit tokens, less any part of a character. Its cost follows the size of the
+// result, however long text is.
+func Truncate(text string, limit int) string {
+	if limit <= 0 {
+		return ""
+	}
+	if len(text) <= limit {
+		return text // A token is at least one byte.
+	}
+	const generousBytesPerToken = 6
+	for window := limit * generousBytesPerToken; ; window *= 2 {
+		head := prefix(text, window)
+		if fitting := shorten(head, limit); len(fitting) < len(head) || len(head) == len(text) {
+			return fitting
+		}
+	}
+}
+
+// shorten cuts text after limit tokens. It counts again after each cut, because
+// the end of a prefix may split differently than it did within the whole.
+func shorten(text string, limit int) string {
+	for {
+		_, pieces, _ := o200k().Encode(text)
+		if len(pieces) <= limit {
+			return text
+		}
+		size := 0
+		for _, piece := range pieces[:limit] {
+			size += len(piece)
+		}
+		text = prefix(text, min(size, len(text)-1))
+	}
+}
+
+// prefix returns at most size bytes of text, ending on a character boundary.
+func prefix(text string, size int) string {
+	if size >= len(text) {
+		return text
+	}
+	for size > 0 && !utf8.RuneStart(text[size]) {
+		size--
+	}
+	return text[:size]
+}
