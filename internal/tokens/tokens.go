@@ -9,6 +9,7 @@
 package tokens
 
 import (
+	"strings"
 	"sync"
 	"unicode/utf8"
 
@@ -38,8 +39,8 @@ func Truncate(text string, limit int) string {
 	if len(text) <= limit {
 		return text // A token is at least one byte.
 	}
-	const generousBytesPerToken = 6
-	for window := limit * generousBytesPerToken; ; window *= 2 {
+	const generousCharactersPerToken = 6
+	for window := limit * generousCharactersPerToken; ; window *= 2 {
 		head := prefix(text, window)
 		if fitting := shorten(head, limit); len(fitting) < len(head) || len(head) == len(text) {
 			return fitting
@@ -55,21 +56,19 @@ func shorten(text string, limit int) string {
 		if len(pieces) <= limit {
 			return text
 		}
-		size := 0
-		for _, piece := range pieces[:limit] {
-			size += len(piece)
-		}
-		text = prefix(text, min(size, len(text)-1))
+		// Characters, not bytes: the tokenizer widens an invalid byte to U+FFFD.
+		kept := strings.ToValidUTF8(strings.Join(pieces[:limit], ""), "")
+		text = prefix(text, min(utf8.RuneCountInString(kept), utf8.RuneCountInString(text)-1))
 	}
 }
 
-// prefix returns at most size bytes of text, ending on a character boundary.
-func prefix(text string, size int) string {
-	if size >= len(text) {
-		return text
+// prefix returns the first n characters of text.
+func prefix(text string, n int) string {
+	for offset := range text {
+		if n == 0 {
+			return text[:offset]
+		}
+		n--
 	}
-	for size > 0 && !utf8.RuneStart(text[size]) {
-		size--
-	}
-	return text[:size]
+	return text
 }
