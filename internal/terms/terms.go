@@ -1,0 +1,91 @@
+// Package terms turns text into the terms that search matches on.
+//
+// A message and a query pass through the same steps, so they meet however each
+// was spelt: case, accents and width are folded, words are found by Unicode's
+// rules (UAX #29), stop words are dropped and the rest are stemmed. An
+// identifier yields itself and its parts, and a script written without spaces
+// yields overlapping pairs of characters:
+//
+//	Zoë's deployments   zoe deploy
+//	OPS-7741            ops-7741 op 7741
+//	東京都              東 東京 京 京都 都
+//
+// Terms are stored in the index, so a change to any step changes the file format.
+package terms
+
+import (
+	"fmt"
+	"hash/maphash"
+	"maps"
+	"slices"
+	"strings"
+	"sync/atomic"
+)
+
+// MaxBytes is the length of the longest term. It admits a SHA-256 in hex;
+// anything longer is encoded data that nobody types into a search.
+const MaxBytes = 64
+
+const cacheSlots = 1 << 16
+
+// Analyzer finds the terms of text in one language. It is safe for concurrent use.
+type Analyzer struct {
+	name     string
+	language language
+	stop     map[string]bool
+
+	// Most of chat is a few thousand words, so the terms of each field (the text
+	// between spaces) are remembered. A field has one slot and evicts what is there,
+	// which bounds the memory and needs no lock.
+	seed  maphash.Seed
+	cache [cacheSlots]atomic.Pointer[analyzed]
+}
+
+type analyzed struct {
+	field string
+	terms []string
+}
+
+// New returns an analyzer for a language, named in English: "english", "french"
+// and so on. With "none" it neither stems nor drops stop words.
+func New(name string) (*Analyzer, error) {
+	known := languages()
+	folded := strings.ToLower(name)
+	language, ok := known[folded]
+	if !ok {
+		return nil, fmt.Errorf("unknown language %q; use one of %s",
+			name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+	}
+	stop := make(map[string]bool)
+	for word := range strings.FieldsSeq(language.stopWords) {
+		stop[foldCase(foldMarks(word))] = true
+	}
+	return &Analyzer{name: folded, language: language, stop: stop, seed: maphash.MakeSeed()}, nil
+}
+
+// Language returns the name of the analyzer's language, in lower case.
+func (a *Analyzer) Language() string { return a.name }
+
+// Terms returns the terms of text in order, with repeats. Each is valid UTF-8
+// of 1 to [MaxBytes] bytes, without spaces or control characters.
+func (a *Analyzer) Terms(text string) []string {
+	terms := make([]string, 0, min(len(text)/6+1, 1024))
+	for field := range strings.FieldsSeq(text) {
+		terms = append(terms, a.fieldTerms(strings.TrimRight(field, ".,!?"))...)
+	}
+	return terms
+}
+
+func (a *Analyzer) fieldTerms(field string) []string {
+	if len(field) > MaxBytes {
+		return a.analyze(field)
+	}
+	slot := &a.cache[maphash.String(a.seed, field)%cacheSlots]
+	entry := slot.Load()
+	if entry == nil || entry.field != field {
+		field = strings.Clone(field) // or the cache would keep the whole message alive
+		entry = &analyzed{field, a.analyze(field)}
+		slot.Store(entry)
+	}
+	return entry.terms
+}
