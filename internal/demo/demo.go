@@ -1,0 +1,29 @@
+// Package demo bundles a sample team for `bot demo` and for tests.
+//
+// The team is fiction, written for this project: six people at "Larkspur" who
+// spend six weeks building a booking site for a ferry company. Their chat is an
+// ordinary Slack export, one message to a line, in the export folder. It is read
+// by the same importer as any other, and no other code knows what it says.
+package demo
+
+import (
+	"embed"
+	"io/fs"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+// The tour that `bot demo` gives: one channel's summary, and a question there.
+const (
+	Channel  = "engineering"
+	Question = "Why did we move the job queue off Redis?"
+)
+
+//go:embed export
+var files embed.FS
+
+// Export returns the team's Slack export, and the options to read it with.
+func Export() (fs.FS, chat.ExportOptions) {
+	export, _ := fs.Sub(files, "export") // fails only for a malformed name
+	return export, chat.ExportOptions{LinkBase: "https://example.slack.com"}
+}
