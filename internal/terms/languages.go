@@ -58,7 +58,7 @@ func languages() map[string]language {
 		"french": {stemmer: french.Stem, stopWords: frenchStopWords,
 			endings: []ending{{"ee", "ée"}, {"ees", "ées"}, {"iere", "ière"}, {"ieres", "ières"}}},
 		"portuguese": {stemmer: portuguese.Stem, stopWords: portugueseStopWords,
-			endings: []ending{{"acao", "ação"}, {"acoes", "ações"}, {"oes", "ao"}}},
+			endings: []ending{{"acao", "ação"}, {"acoes", "ação"}, {"oes", "ao"}}},
 		"spanish": {stemmer: spanish.Stem, stopWords: spanishStopWords,
 			endings: []ending{{"acion", "ación"}, {"ucion", "ución"}, {"io", "ió"}}},
 	}

@@ -8,10 +8,6 @@ import (
 	"github.com/clipperhouse/uax29/v2/words"
 )
 
-// joiners keep "OPS-7741" and "ana@example.com" whole. Unicode's own rules do
-// that for dots and underscores.
-var joiners = &words.Joiners[string]{Middle: []rune{'-', '@'}}
-
 // analyze returns the terms of one field.
 func (a *Analyzer) analyze(field string) []string {
 	var terms []string
@@ -32,19 +28,27 @@ func cutWhere(s string, f func(rune) bool) (before, from string) {
 }
 
 func (a *Analyzer) appendWords(terms []string, text string) []string {
-	found := words.FromString(text)
-	found.Joiners(joiners)
-	for found.Next() {
-		word := strings.TrimFunc(found.Value(), isSeparator)
-		if word == "" {
-			continue
-		}
-		if suffix := signSuffix(word, text[found.End():]); suffix != "" {
+	start, end := 0, 0 // of the word being gathered
+	flush := func() {
+		word := strings.TrimFunc(text[start:end], isSeparator)
+		if suffix := signSuffix(word, text[end:]); suffix != "" {
 			terms = append(terms, foldCase(word)+suffix)
+		} else if word != "" {
+			terms = a.appendWord(terms, word)
+		}
+	}
+	for found := words.FromString(text); found.Next(); {
+		if strings.TrimFunc(found.Value(), isSeparator) == "" {
 			continue
 		}
-		terms = a.appendWord(terms, word)
+		// Unicode's rules break "OPS-7741" and "s3.example.com", which are one name each.
+		if gap := text[end:found.Start()]; gap != "-" && gap != "." && gap != "@" {
+			flush()
+			start = found.Start()
+		}
+		end = found.End()
 	}
+	flush()
 	return terms
 }
 
