@@ -1,0 +1,99 @@
+package secret
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Masked is what [Mask] leaves in place of a credential.
+const Masked = "[masked]"
+
+// A shape describes one family of credentials.
+type shape struct {
+	// hints are strings of which every match contains one. Looking for them is
+	// far cheaper than running the pattern.
+	hints []string
+	// pattern may keep text around the credential, in groups named before and after.
+	pattern *regexp.Regexp
+}
+
+func newShape(pattern string, hints ...string) shape {
+	return shape{hints: hints, pattern: regexp.MustCompile(pattern)}
+}
+
+var (
+	// A key that was pasted without its last line is masked as far as its base64 goes.
+	privateKey = newShape(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----`+
+		`(?:(?s:.*?)-----END [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----|(?:(?:\s|\\[nr])+[A-Za-z0-9+/=]{16,})+)`, "PRIVATE KEY")
+
+	urlPassword = newShape(`(?P<before>://[^\s:/|<>]*:)[^\s/|<>]+(?P<after>@)`, "://")
+
+	// Each of the tokens contains a word of at least tokenLength characters.
+	tokens = []shape{
+		// Slack
+		newShape(`(?:xoxe\.)?(?:xox[abcdeprs]|xapp)-\d[\w-]{15,}`, "xox", "xapp-"),
+		newShape(`(?P<before>hooks\.slack\.com/(?:services|workflows|triggers)/)[\w/]{20,}`, "hooks.slack.com/"),
+		// Discord. A token starts with the digits of the bot's id, in base64.
+		newShape(`(?:[MN][DTjz]|O[DT])[\w-]{21,26}\.[\w-]{6}\.[\w-]{27,}`, "MD", "MT", "Mj", "Mz", "ND", "NT", "Nj", "Nz", "OD", "OT"),
+		newShape(`(?P<before>discord(?:app)?\.com/api/(?:v\d+/)?webhooks/)\d+/[\w-]{20,}`, "/webhooks/"),
+		// OpenAI, Anthropic and OpenRouter
+		newShape(`(?P<before>^|[^A-Za-z0-9])sk-(?:(?:proj|svcacct|admin|ant|or)-[\w-]{20,}|[A-Za-z0-9]{32,})`, "sk-"),
+		// GitHub and GitLab
+		newShape(`gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{22,}`, "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
+		newShape(`gl(?:pat|ptt|rt|dt)-[\w-]{20,}(?:\.\w{2}\.\w{9})?`, "glpat-", "glptt-", "glrt-", "gldt-"),
+		// AWS. A secret key has no prefix, and is known only by its label.
+		newShape(`\b(?:AKIA|ASIA)[A-Z0-9]{16}\b`, "AKIA", "ASIA"),
+		newShape(`(?P<before>(?i:secret_?access_?key)["']?\s*[=:]\s*["']?)[A-Za-z0-9/+]{40}`, "ccess_key", "CCESS_KEY", "ccessKey"),
+		// Google
+		newShape(`AIza[\w-]{35}|GOCSPX-[\w-]{28}|ya29\.[\w.-]{20,}[\w-]`, "AIza", "GOCSPX-", "ya29."),
+		// Stripe
+		newShape(`(?P<before>^|[^A-Za-z0-9])(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{20,}`, "k_live_", "k_test_", "whsec_"),
+		// JSON Web Tokens
+		newShape(`eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}`, ".eyJ"),
+	}
+)
+
+const tokenLength = 20
+
+// Mask replaces well-known credentials in text with [Masked]: the tokens of
+// common services, private keys, webhook URLs and passwords in URLs. It goes by
+// their form, so a password in a sentence stays.
+//
+// Every stored message passes through it, so ordinary text is cleared without
+// running a regular expression or allocating.
+func Mask(text string) string {
+	text = privateKey.mask(text)
+	if strings.Contains(text, "@") {
+		text = urlPassword.mask(text)
+	}
+	if hasLongWord(text) {
+		for _, token := range tokens {
+			text = token.mask(text)
+		}
+	}
+	return text
+}
+
+func (s shape) mask(text string) string {
+	if !slices.ContainsFunc(s.hints, func(hint string) bool { return strings.Contains(text, hint) }) {
+		return text
+	}
+	return s.pattern.ReplaceAllString(text, "${before}"+Masked+"${after}")
+}
+
+// hasLongWord reports whether text has tokenLength visible ASCII characters in
+// a row. It reads each window from its end, so one space skips a whole window.
+func hasLongWord(text string) bool {
+	for start := 0; start+tokenLength <= len(text); {
+		i := start + tokenLength - 1
+		for i >= start && text[i] > ' ' && text[i] <= '~' {
+			i--
+		}
+		if i < start {
+			return true
+		}
+		start = i + 1
+	}
+	return false
+}
