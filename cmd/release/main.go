@@ -1,0 +1,106 @@
+// Release builds Lorebot's release archives and their checksums.
+//
+// Run it from the top of the repository:
+//
+//	go run ./cmd/release -version v1.2.3
+//
+// The same source and Go version give the same archives, byte for byte.
+package main
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+const allTargets = "linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64,windows/arm64"
+
+// extras are packed beside the binary.
+var extras = []string{"README.md", "LICENSE", "config.example.toml", "deploy/lorebot.service"}
+
+func main() {
+	version := flag.String("version", "", "the release's version, such as v1.2.3")
+	targets := flag.String("targets", allTargets, "the systems to build for")
+	out := flag.String("out", "dist", "the folder to write to")
+	flag.Parse()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := release(ctx, *version, strings.Split(*targets, ","), *out)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "release:", err)
+		os.Exit(1)
+	}
+}
+
+// release builds the module in the working directory for each target.
+func release(ctx context.Context, version string, targets []string, out string) error {
+	if !regexp.MustCompile(`^v\d[\w.+-]*$`).MatchString(version) {
+		return errors.New("give the version, as in -version v1.2.3")
+	}
+	var shared []member
+	for _, path := range extras {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return fmt.Errorf("%w; run this from the top of the repository", err)
+		}
+		shared = append(shared, member{filepath.Base(path), 0o644, data})
+	}
+	if err := os.MkdirAll(out, 0o755); err != nil {
+		return err
+	}
+
+	var sums strings.Builder
+	for _, target := range targets {
+		goos, goarch, ok := strings.Cut(target, "/")
+		if !ok {
+			return fmt.Errorf("%q is not a target such as linux/amd64", target)
+		}
+		binary, err := build(ctx, version, goos, goarch)
+		if err != nil {
+			return fmt.Errorf("build for %s: %w", target, err)
+		}
+		folder := fmt.Sprintf("lorebot_%s_%s_%s", strings.TrimPrefix(version, "v"), goos, goarch)
+		name, archive, err := pack(goos, folder, append([]member{binary}, shared...))
+		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(filepath.Join(out, name), archive, 0o644); err != nil {
+			return err
+		}
+		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(archive), name)
+		fmt.Println(filepath.Join(out, name))
+	}
+	return os.WriteFile(filepath.Join(out, "SHA256SUMS"), []byte(sums.String()), 0o644)
+}
+
+// build compiles a static, stripped binary.
+func build(ctx context.Context, version, goos, goarch string) (member, error) {
+	dir, err := os.MkdirTemp("", "lorebot-release-")
+	if err != nil {
+		return member{}, err
+	}
+	defer os.RemoveAll(dir)
+
+	name := "bot"
+	if goos == "windows" {
+		name += ".exe"
+	}
+	path := filepath.Join(dir, name)
+	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-ldflags", "-s -w -X main.version="+version, "-o", path, "./cmd/bot")
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+goarch)
+	cmd.Stderr = os.Stderr
+	if err := cmd.Run(); err != nil {
+		return member{}, err
+	}
+	data, err := os.ReadFile(path)
+	return member{name, 0o755, data}, err
+}
