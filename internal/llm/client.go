@@ -1,0 +1,222 @@
+// Package llm talks to OpenAI-compatible model servers.
+//
+// Such servers agree on little beyond the shape of a successful call, so a call
+// passes through three layers:
+//
+//   - The transport turns every way of reporting an error, whether a status, a
+//     body sent with 200 or an event in a stream, into one failure with a cause.
+//   - The endpoint retries what may pass, and pauses after what only an operator
+//     can mend.
+//   - The client learns the server's dialect. When a part of a request is
+//     refused it asks again without that part, and remembers what worked.
+//
+// Errors and logs hold neither the API key nor chat text that a server echoes.
+package llm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sashabaranov/go-openai"
+
+	"github.com/lorebot/lorebot/internal/secret"
+	"github.com/lorebot/lorebot/memory"
+)
+
+// MaxTokensField is the name under which a request caps the reply.
+type MaxTokensField string
+
+// The names that servers know.
+const (
+	MaxTokens           MaxTokensField = "max_tokens"
+	MaxCompletionTokens MaxTokensField = "max_completion_tokens"
+)
+
+// Options configure a [Client]. BaseURL and Name are required.
+type Options struct {
+	BaseURL string
+	Name    string
+	APIKey  secret.String
+	// Timeout bounds each attempt, the whole reply included. Zero means two minutes.
+	Timeout time.Duration
+	// MaxTokensField is the name to try first. The default is [MaxTokens],
+	// because servers that want the other say so, and Ollama ignores the other.
+	MaxTokensField MaxTokensField
+	// Temperature and ReasoningEffort are left to the server unless set.
+	Temperature     *float32
+	ReasoningEffort string
+	Logger          *slog.Logger
+}
+
+// Client is a language model on a server. It is safe for concurrent use.
+type Client struct {
+	endpoint *endpoint
+	// opensInThought is set once the model has closed reasoning that its chat
+	// template opened, so that the start of a stream is known not to be the answer.
+	opensInThought atomic.Bool
+
+	mu      sync.Mutex
+	dialect dialect
+}
+
+var _ memory.Model = (*Client)(nil)
+
+// New returns a client. It contacts nothing.
+func New(options Options) (*Client, error) {
+	switch options.MaxTokensField {
+	case "", MaxTokens, MaxCompletionTokens:
+	default:
+		return nil, fmt.Errorf("max_tokens_field is %q; use %q or %q", options.MaxTokensField, MaxTokens, MaxCompletionTokens)
+	}
+	endpoint, err := newEndpoint(EmbedderOptions{
+		BaseURL: options.BaseURL, Name: options.Name, APIKey: options.APIKey, Timeout: options.Timeout, Logger: options.Logger,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Client{endpoint: endpoint, dialect: dialect{
+		completionCap: options.MaxTokensField == MaxCompletionTokens,
+		temperature:   options.Temperature,
+		effort:        options.ReasoningEffort,
+	}}, nil
+}
+
+// Complete implements [memory.Model]. A request with Progress is streamed, and
+// is retried only briefly, since someone is waiting. After a retry, Progress
+// starts again from the beginning of the new reply.
+func (c *Client) Complete(ctx context.Context, request memory.Request) (memory.Response, error) {
+	retries := c.endpoint.patient
+	if request.Progress != nil {
+		retries = c.endpoint.brief
+	}
+	return c.complete(ctx, request, retries)
+}
+
+func (c *Client) complete(ctx context.Context, request memory.Request, retries retryPolicy) (memory.Response, error) {
+	c.mu.Lock()
+	known := c.dialect
+	c.mu.Unlock()
+
+	trial := known
+	var changes []string
+	response, err := call(ctx, c.endpoint, retries, request.User, func(ctx context.Context) (memory.Response, error) {
+		for {
+			response, err := c.send(ctx, trial, request)
+			if err == nil || len(changes) == maxChanges {
+				return response, err
+			}
+			change := trial.adapt(err, request)
+			if change == "" {
+				return response, err
+			}
+			changes = append(changes, change)
+		}
+	})
+	// Only a success proves a dialect: an error may name a field by chance.
+	if err == nil && len(changes) > 0 {
+		c.mu.Lock()
+		if c.dialect == known {
+			c.dialect = trial
+			c.endpoint.log.Warn("adapted requests to the model server", "changes", changes)
+		}
+		c.mu.Unlock()
+	}
+	return response, err
+}
+
+// reply is what a server sent, whole or streamed.
+type reply struct {
+	content string
+	refused bool
+	finish  openai.FinishReason
+	usage   openai.Usage
+}
+
+// send makes one HTTP request.
+func (c *Client) send(ctx context.Context, d dialect, request memory.Request) (memory.Response, error) {
+	var r reply
+	var err error
+	if body := d.encode(c.endpoint.model, request); body.Stream {
+		r, err = c.readStream(ctx, body, request.Progress)
+	} else {
+		r, err = c.readWhole(ctx, body)
+	}
+	switch {
+	case err != nil:
+		return memory.Response{}, err
+	case r.refused, r.finish == openai.FinishReasonContentFilter, r.finish == "refusal":
+		return memory.Response{}, &failure{cause: refused, message: "the reply was withheld"}
+	case r.finish == "error":
+		return memory.Response{}, errors.New("the server failed in the middle of the reply")
+	}
+	if closesUnopenedThought(r.content) {
+		c.opensInThought.Store(true)
+	}
+	return memory.Response{
+		Text:         stripReasoning(r.content),
+		CutOff:       r.finish == openai.FinishReasonLength,
+		PromptTokens: r.usage.PromptTokens,
+		ReplyTokens:  r.usage.CompletionTokens,
+	}, nil
+}
+
+func (c *Client) readWhole(ctx context.Context, body openai.ChatCompletionRequest) (reply, error) {
+	response, err := c.endpoint.api.CreateChatCompletion(ctx, body)
+	if err != nil {
+		return reply{}, err
+	}
+	if len(response.Choices) == 0 {
+		return reply{}, errors.New("the server sent no reply")
+	}
+	choice := response.Choices[0]
+	content := choice.Message.Content
+	for _, part := range choice.Message.MultiContent {
+		content += part.Text
+	}
+	return reply{content: content, refused: choice.Message.Refusal != "", finish: choice.FinishReason, usage: response.Usage}, nil
+}
+
+func (c *Client) readStream(ctx context.Context, body openai.ChatCompletionRequest, progress func(string)) (reply, error) {
+	stream, err := c.endpoint.api.CreateChatCompletionStream(ctx, body)
+	if err != nil {
+		return reply{}, err
+	}
+	defer stream.Close()
+
+	var r reply
+	var content strings.Builder
+	var shown string
+	for {
+		chunk, err := stream.Recv()
+		switch {
+		case err != nil && r.finish != "":
+			return r, nil // The reply is whole. At worst its usage is lost.
+		case errors.Is(err, io.EOF):
+			return reply{}, errors.New("the stream ended before the reply did")
+		case err != nil:
+			return reply{}, err
+		}
+		if chunk.Usage != nil {
+			r.usage = *chunk.Usage
+		}
+		for _, choice := range chunk.Choices {
+			content.WriteString(choice.Delta.Content)
+			r.content = content.String()
+			r.refused = r.refused || choice.Delta.Refusal != ""
+			if choice.FinishReason != "" {
+				r.finish = choice.FinishReason
+			}
+		}
+		if text := answerSoFar(r.content, c.opensInThought.Load()); text != shown {
+			shown = text
+			progress(text)
+		}
+	}
+}

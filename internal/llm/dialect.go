@@ -1,0 +1,137 @@
+package llm
+
+import (
+	"errors"
+
+	"github.com/sashabaranov/go-openai"
+
+	"github.com/lorebot/lorebot/memory"
+)
+
+// jsonMode is a way to ask for JSON, from the most binding to the least.
+type jsonMode int
+
+const (
+	strictSchema jsonMode = iota
+	looseSchema
+	jsonObject
+	noFormat
+)
+
+// maxChanges bounds the adaptations of one call. It allows for each of them once.
+const maxChanges = 9
+
+// nearZero stands for a temperature of 0, which go-openai would leave out.
+const nearZero = 1e-4
+
+// dialect is the form of request that a server takes.
+type dialect struct {
+	completionCap   bool // max_completion_tokens in place of max_tokens
+	json            jsonMode
+	noSystemRole    bool
+	noStream        bool
+	noStreamOptions bool
+	temperature     *float32
+	effort          string
+}
+
+func (d *dialect) encode(model string, request memory.Request) openai.ChatCompletionRequest {
+	body := openai.ChatCompletionRequest{
+		Model:           model,
+		Messages:        d.messages(request),
+		ResponseFormat:  d.format(request),
+		ReasoningEffort: d.effort,
+		Stream:          request.Progress != nil && !d.noStream,
+	}
+	if d.completionCap {
+		body.MaxCompletionTokens = request.MaxTokens
+	} else {
+		body.MaxTokens = request.MaxTokens
+	}
+	if d.temperature != nil {
+		body.Temperature = max(*d.temperature, nearZero)
+	}
+	if body.Stream && !d.noStreamOptions {
+		body.StreamOptions = &openai.StreamOptions{IncludeUsage: true}
+	}
+	return body
+}
+
+func (d *dialect) messages(request memory.Request) []openai.ChatCompletionMessage {
+	user := openai.ChatCompletionMessage{Role: openai.ChatMessageRoleUser, Content: request.User}
+	switch {
+	case request.System == "":
+	case d.noSystemRole:
+		user.Content = request.System + "\n\n" + request.User
+	default:
+		return []openai.ChatCompletionMessage{{Role: openai.ChatMessageRoleSystem, Content: request.System}, user}
+	}
+	return []openai.ChatCompletionMessage{user}
+}
+
+func (d *dialect) format(request memory.Request) *openai.ChatCompletionResponseFormat {
+	switch {
+	case request.Schema == nil, d.json == noFormat:
+		return nil
+	case d.json == jsonObject:
+		return &openai.ChatCompletionResponseFormat{Type: openai.ChatCompletionResponseFormatTypeJSONObject}
+	}
+	return &openai.ChatCompletionResponseFormat{
+		Type:       openai.ChatCompletionResponseFormatTypeJSONSchema,
+		JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: "reply", Schema: request.Schema, Strict: d.json == strictSchema},
+	}
+}
+
+// adapt gives up the part of the request that err complains of, and describes
+// the change. It returns "" if no change would help.
+func (d *dialect) adapt(err error, request memory.Request) string {
+	f := asFailure(err)
+	if f.cause != invalid {
+		return ""
+	}
+	sent := d.encode("", request)
+	switch {
+	case errors.Is(err, openai.ErrReasoningModelMaxTokensDeprecated),
+		request.MaxTokens > 0 && f.mentions(string(d.capField())) && f.mentions(unknownFieldWords...):
+		d.completionCap = !d.completionCap
+		return "capping replies with " + string(d.capField())
+	case d.temperature != nil && f.mentions("temperature"):
+		d.temperature = nil
+		return "leaving out temperature"
+	case d.effort != "" && f.mentions("reasoning_effort", "reasoning effort", "support thinking"):
+		d.effort = ""
+		return "leaving out reasoning_effort"
+	case sent.StreamOptions != nil && f.mentions("stream_options", "include_usage"):
+		d.noStreamOptions = true
+		return "leaving out stream_options"
+	case sent.ResponseFormat != nil && f.mentions("response_format", "response format", "schema", "json_object", "json mode", "grammar", "structured output"):
+		return d.relaxJSON(f)
+	case len(sent.Messages) > 1 && f.mentions(systemRoleWords...):
+		d.noSystemRole = true
+		return "putting instructions in the user message"
+	case sent.Stream && f.mentions("stream"):
+		d.noStream = true
+		return "not streaming"
+	}
+	return ""
+}
+
+func (d *dialect) relaxJSON(f *failure) string {
+	switch {
+	case d.json == strictSchema && f.mentions("invalid schema", "strict"):
+		d.json = looseSchema
+		return "sending the JSON schema as a hint"
+	case d.json < jsonObject:
+		d.json = jsonObject
+		return "asking for JSON without a schema"
+	}
+	d.json = noFormat
+	return "leaving out response_format"
+}
+
+func (d *dialect) capField() MaxTokensField {
+	if d.completionCap {
+		return MaxCompletionTokens
+	}
+	return MaxTokens
+}
