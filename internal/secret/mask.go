@@ -64,7 +64,7 @@ const tokenLength = 20
 // running a regular expression or allocating.
 func Mask(text string) string {
 	text = privateKey.mask(text)
-	if strings.Contains(text, "@") {
+	if hasUserInURL(text) {
 		text = urlPassword.mask(text)
 	}
 	if hasLongWord(text) {
@@ -80,6 +80,19 @@ func (s shape) mask(text string) string {
 		return text
 	}
 	return s.pattern.ReplaceAllString(text, "${before}"+Masked+"${after}")
+}
+
+// hasUserInURL reports whether some URL in text has an "@" before its path.
+func hasUserInURL(text string) bool {
+	for {
+		var found bool
+		if _, text, found = strings.Cut(text, "://"); !found {
+			return false
+		}
+		if end := strings.IndexAny(text, "@/ "); end >= 0 && text[end] == '@' {
+			return true
+		}
+	}
 }
 
 // hasLongWord reports whether text has tokenLength visible ASCII characters in
