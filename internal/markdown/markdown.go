@@ -25,8 +25,8 @@ import (
 // Dialect describes a platform's markup. Its four functions are required, and
 // receive text that is not escaped and has no line breaks.
 type Dialect struct {
-	// Text returns markup that shows text literally and notifies nobody. It
-	// receives a word at a time, and any word may come to start a line.
+	// Text returns markup that shows text literally. It receives a word at a
+	// time, or part of one where the style changes, and any may start a line.
 	Text func(word string) string
 	// Link returns a whole link. The label is never empty. The URL is http,
 	// https or mailto, with spaces and any of <>|()`\" percent-encoded.

@@ -83,9 +83,8 @@ func (w *writer) code(language, code string) {
 
 // flushMarker writes a list marker that no word follows on its line.
 func (w *writer) flushMarker() {
-	if marker := strings.TrimSpace(w.marker); marker != "" {
-		w.marker = w.marker[:strings.Index(w.marker, marker)]
-		w.word(marker, nil, verbatim)
+	if w.marker = strings.TrimRight(w.marker, " "); w.marker != "" {
+		w.word("", nil, verbatim)
 		w.separate(afterHeading, 1)
 	}
 }
