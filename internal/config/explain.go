@@ -62,7 +62,7 @@ func likelyCause(line string, repeated bool) error {
 // suggest returns the remedy for a name that is not among the known ones.
 func suggest(name string, known []string) string {
 	const longest = 64 // longer names are no typos, and slow to compare
-	best, least := "", min(len(name)/3, 3)+1
+	best, least := "", min(len(name)/2, 3)+1
 	for _, candidate := range known {
 		if len(name) > longest {
 			break

@@ -55,7 +55,7 @@ func between(least, most float64) func(value) (float64, error) {
 	return func(v value) (float64, error) {
 		n, err := v.number()
 		if inRange := n >= least && n <= most; err == nil && !inRange { // NaN is in no range
-			err = fmt.Errorf("%g is out of range; write a number from %g to %g", n, least, most)
+			err = fmt.Errorf("the value is out of range; write a number from %g to %g", least, most)
 		}
 		return n, err
 	}
