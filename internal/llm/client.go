@@ -33,8 +33,10 @@ import (
 // MaxTokensField is the name under which a request caps the reply.
 type MaxTokensField string
 
-// The names that servers know.
+// The names that servers know. Auto starts with [MaxTokens], because servers
+// that want the other name say so, while Ollama would ignore it.
 const (
+	Auto                MaxTokensField = "auto"
 	MaxTokens           MaxTokensField = "max_tokens"
 	MaxCompletionTokens MaxTokensField = "max_completion_tokens"
 )
@@ -46,8 +48,7 @@ type Options struct {
 	APIKey  secret.String
 	// Timeout bounds each attempt, the whole reply included. Zero means two minutes.
 	Timeout time.Duration
-	// MaxTokensField is the name to try first. The default is [MaxTokens],
-	// because servers that want the other say so, and Ollama ignores the other.
+	// MaxTokensField is the name to try first. The default is [Auto].
 	MaxTokensField MaxTokensField
 	// Temperature and ReasoningEffort are left to the server unless set.
 	Temperature     *float32
@@ -71,9 +72,9 @@ var _ memory.Model = (*Client)(nil)
 // New returns a client. It contacts nothing.
 func New(options Options) (*Client, error) {
 	switch options.MaxTokensField {
-	case "", MaxTokens, MaxCompletionTokens:
+	case "", Auto, MaxTokens, MaxCompletionTokens:
 	default:
-		return nil, fmt.Errorf("max_tokens_field is %q; use %q or %q", options.MaxTokensField, MaxTokens, MaxCompletionTokens)
+		return nil, fmt.Errorf("max_tokens_field is %q; use %q, %q or %q", options.MaxTokensField, Auto, MaxTokens, MaxCompletionTokens)
 	}
 	endpoint, err := newEndpoint(EmbedderOptions{
 		BaseURL: options.BaseURL, Name: options.Name, APIKey: options.APIKey, Timeout: options.Timeout, Logger: options.Logger,

@@ -34,7 +34,7 @@ const (
 var (
 	overflowWords = []string{
 		"context_length_exceeded", "exceed_context_size", "context size", "context length", "context window",
-		"prompt is too long", "input is too long", "input is too large", "input token count", "request too large",
+		"prompt is too long", "input is too long", "too large to process", "input token count", "request too large",
 	}
 	filterWords       = []string{"content_filter", "content_policy", "content management policy", "moderation", "flagged", "prohibited_content"}
 	billingWords      = []string{"insufficient_quota", "credit_balance", "credit balance", "billing_hard_limit"}

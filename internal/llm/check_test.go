@@ -1,0 +1,34 @@
+package llm
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/lorebot/lorebot/internal/fake/modelfake"
+)
+
+func TestCheckEndsAtTheFirstFailure(t *testing.T) {
+	for _, test := range []struct {
+		habits      modelfake.Options
+		down, ok    bool
+		check, says string
+	}{
+		{habits: modelfake.Options{ContextTokens: 3000}, ok: true, check: "Model context", says: "read all"},
+		{habits: modelfake.Options{OmitUsage: true}, ok: true, check: "Model context", says: "no usage"},
+		{habits: modelfake.Options{ContextTokens: 2048}, check: "Model context", says: "too long"},
+		{habits: modelfake.Options{ContextTokens: 2048, TruncateSilently: true}, check: "Model context", says: "kept 2048 of 3000"},
+		{habits: modelfake.Options{APIKey: "other"}, check: "Model key", says: "api_key"},
+		{habits: modelfake.Options{Model: "other"}, check: "Model name", says: "does not exist"},
+		{down: true, check: "Model server", says: "base_url"},
+	} {
+		client, server := start(t, Options{}, test.habits, modelfake.Script(answer))
+		if test.down {
+			server.Close()
+		}
+		findings := client.Check(t.Context(), 3000)
+		last := findings[len(findings)-1]
+		if last.Check != test.check || last.OK != test.ok || (last.Remedy == "") != test.ok || !strings.Contains(last.Detail+last.Remedy, test.says) {
+			t.Errorf("want %s to say %q, got %+v", test.check, test.says, findings)
+		}
+	}
+}
