@@ -161,9 +161,10 @@ func (m mention) recurs() bool {
 var tenseCue = regexp.MustCompile(`\b(?:(will|ll|won't|shall|gonna|let'?’?s|must|should|need|due|until|till|by $|(?:planned|scheduled|booked|set) for|to\b)|` +
 	`(since $|was|were|did|had|went|broke|built|met|said|sent|took|wrote|ran|got|made|\w\w+[^e\W]ed))(?:\b|$)`)
 
-// tense returns that of the nearest verb before m.
+// tense returns that of the nearest verb before m in its clause.
 func (m mention) tense() tense {
-	cues := tenseCue.FindAllStringSubmatch(m.before, -1)
+	clause := m.before[strings.LastIndexAny(m.before, ",:")+1:]
+	cues := tenseCue.FindAllStringSubmatch(clause, -1)
 	switch {
 	case len(cues) == 0:
 		return unknown

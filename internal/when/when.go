@@ -104,7 +104,7 @@ func Deadline(text string, said time.Time) (day time.Time, ok bool) {
 	return day, ok
 }
 
-var anchored = regexp.MustCompile(`^ \((?:week of )?\d{4}`)
+var anchored = regexp.MustCompile(`^ \((?:week of )?-?\d{4}`)
 
 // Anchor adds the date after each expression that depends on when it was said:
 // "ship next Friday" becomes "ship next Friday (2026-03-13)". It leaves alone what
