@@ -177,11 +177,12 @@ func (c *Client) readWhole(ctx context.Context, body openai.ChatCompletionReques
 		return reply{}, errors.New("the server sent no reply")
 	}
 	choice := response.Choices[0]
-	content := choice.Message.Content
+	var content strings.Builder
+	content.WriteString(choice.Message.Content)
 	for _, part := range choice.Message.MultiContent {
-		content += part.Text
+		content.WriteString(part.Text)
 	}
-	return reply{content: content, refused: choice.Message.Refusal != "", finish: choice.FinishReason, usage: response.Usage}, nil
+	return reply{content: content.String(), refused: choice.Message.Refusal != "", finish: choice.FinishReason, usage: response.Usage}, nil
 }
 
 func (c *Client) readStream(ctx context.Context, body openai.ChatCompletionRequest, progress func(string)) (reply, error) {

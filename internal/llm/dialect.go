@@ -46,7 +46,7 @@ func (d *dialect) encode(model string, request memory.Request) openai.ChatComple
 	if d.completionCap {
 		body.MaxCompletionTokens = request.MaxTokens
 	} else {
-		body.MaxTokens = request.MaxTokens
+		body.MaxTokens = request.MaxTokens //nolint:staticcheck // Ollama knows no other cap.
 	}
 	if d.temperature != nil {
 		body.Temperature = max(*d.temperature, nearZero)
