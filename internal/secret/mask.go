@@ -11,8 +11,8 @@ const Masked = "[masked]"
 
 // A shape describes one family of credentials.
 type shape struct {
-	// hints are strings of which every match contains one. Looking for them is
-	// far cheaper than running the pattern.
+	// hints are strings of which every match contains one, two bytes or longer.
+	// Looking for them is far cheaper than running the pattern.
 	hints []string
 	// pattern may keep text around the credential, in groups named before and after.
 	pattern *regexp.Regexp
@@ -52,6 +52,7 @@ var (
 		// JSON Web Tokens
 		newShape(`eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}`, ".eyJ"),
 	}
+	tokenHints = indexHints(tokens)
 )
 
 const tokenLength = 20
@@ -67,7 +68,7 @@ func Mask(text string) string {
 	if hasUserInURL(text) {
 		text = urlPassword.mask(text)
 	}
-	if hasLongWord(text) {
+	if hasLongWord(text) && tokenHints.occurIn(text) {
 		for _, token := range tokens {
 			text = token.mask(text)
 		}
@@ -80,6 +81,30 @@ func (s shape) mask(text string) string {
 		return text
 	}
 	return s.pattern.ReplaceAllString(text, "${before}"+Masked+"${after}")
+}
+
+// A hintIndex lists hints by their first byte, to look for all in one pass.
+type hintIndex [256][]string
+
+func indexHints(shapes []shape) *hintIndex {
+	var index hintIndex
+	for _, s := range shapes {
+		for _, hint := range s.hints {
+			index[hint[0]] = append(index[hint[0]], hint)
+		}
+	}
+	return &index
+}
+
+func (index *hintIndex) occurIn(text string) bool {
+	for i := range len(text) - 1 {
+		for _, hint := range index[text[i]] {
+			if hint[1] == text[i+1] && strings.HasPrefix(text[i:], hint) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // hasUserInURL reports whether some URL in text has an "@" before its path.
