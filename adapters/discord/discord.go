@@ -1,0 +1,83 @@
+// Package discord connects Lorebot to Discord, and reads DiscordChatExporter's
+// JSON files.
+//
+// # Identity
+//
+// A public thread is a conversation of its parent channel. The message whose id
+// is the thread's (its starter, or a forum post's first message) belongs to the
+// parent's own conversation. A private thread has its own audience, and so is a
+// channel of its own.
+//
+// # The way of an event
+//
+// [Adapter.Run] supervises one connection at a time. discordgo reads the socket
+// and only queues each event's raw JSON, because its own types lose whole
+// messages that hold newer components. One goroutine applies the events to a
+// cache of guilds and channels, translates them and delivers them in batches.
+// Sessions are never resumed: every break is a gap, which [chat.Connected] asks
+// the caller to fill from [Adapter.History].
+package discord
+
+import (
+	"cmp"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+// Options configures an [Adapter]. Only Token is required.
+type Options struct {
+	// Token is the bot's token.
+	Token string
+	// APIURL is the root of the REST API. The default is Discord's version 10.
+	APIURL string
+	// Logger receives no message text and no secret. The default discards.
+	Logger *slog.Logger
+	// ReconnectDelay is the least time from one connection to the next, and
+	// where back-off starts. The default is the five seconds that Discord asks.
+	ReconnectDelay time.Duration
+	// RetryDelay is where back-off starts for a failed request. The default is 250 ms.
+	RetryDelay time.Duration
+	// Timeout bounds a request, a handshake and the wait for a heartbeat's
+	// answer. The default is 20 seconds.
+	Timeout time.Duration
+	// EditInterval is the least time between two updates of a draft. The
+	// default is 1.2 seconds.
+	EditInterval time.Duration
+}
+
+// Adapter is Lorebot's connection to Discord. Its methods are safe for
+// concurrent use, and all work whether or not [Adapter.Run] is running.
+type Adapter struct {
+	options Options
+	log     *slog.Logger
+	rest    *restClient
+	cache   *cache
+}
+
+// New returns an adapter. It contacts nothing until it is used.
+func New(options Options) *Adapter {
+	options.Token = "Bot " + strings.TrimPrefix(strings.TrimSpace(options.Token), "Bot ")
+	options.APIURL = strings.TrimSuffix(cmp.Or(options.APIURL, "https://discord.com/api/v10"), "/")
+	options.ReconnectDelay = cmp.Or(options.ReconnectDelay, 5*time.Second)
+	options.RetryDelay = cmp.Or(options.RetryDelay, 250*time.Millisecond)
+	options.Timeout = cmp.Or(options.Timeout, 20*time.Second)
+	options.EditInterval = cmp.Or(options.EditInterval, 1200*time.Millisecond)
+	return &Adapter{
+		options: options,
+		log:     cmp.Or(options.Logger, slog.New(slog.DiscardHandler)).With("platform", chat.Discord),
+		rest:    newRESTClient(options),
+		cache:   newCache(),
+	}
+}
+
+// Platform returns [chat.Discord].
+func (*Adapter) Platform() chat.Platform { return chat.Discord }
+
+// PageSize is how many bytes of Markdown fit in one private reply, with room
+// for what rendering adds.
+func (*Adapter) PageSize() int { return messageLimit - 200 }
+
+func channelID(id string) chat.ChannelID { return chat.ChannelID{Platform: chat.Discord, ID: id} }

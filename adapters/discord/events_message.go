@@ -1,0 +1,107 @@
+package discord
+
+import (
+	"context"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+func (t *translator) messageCreated(ctx context.Context, m message) error {
+	return t.record(ctx, m, false)
+}
+
+// messageUpdated passes over unfurls and pins, which are updates without an
+// edit time. So is the update that fills in another bot's deferred response.
+func (t *translator) messageUpdated(ctx context.Context, m message) error {
+	if m.Edited.IsZero() && m.Type != commandOutput && m.Type != contextMenuOutput {
+		return nil
+	}
+	return t.record(ctx, m, true)
+}
+
+func (t *translator) record(ctx context.Context, m message, update bool) error {
+	if m.Author.ID == "" || m.Author.ID == t.self {
+		return nil
+	}
+	m.Author.Member = m.Member
+	p, err := t.enter(ctx, m.GuildID, m.ChannelID, m.Author)
+	if err != nil {
+		return err
+	}
+	posted, ok := t.read(ctx, p, t.self, m)
+	if !ok {
+		return nil
+	}
+	if update {
+		posted.AnswerIn = chat.ConversationID{}
+	}
+	t.describe(p)
+	t.emit(posted)
+	return nil
+}
+
+type deletionEvent struct {
+	ID        string   `json:"id"`
+	IDs       []string `json:"ids"`
+	ChannelID string   `json:"channel_id"`
+	GuildID   string   `json:"guild_id"`
+}
+
+func (t *translator) messagesDeleted(ctx context.Context, e deletionEvent) error {
+	home := channelID(e.ChannelID)
+	if e.GuildID != "" {
+		p, err := t.enter(ctx, e.GuildID, e.ChannelID, user{})
+		if err != nil {
+			return err
+		}
+		home = p.conversation().Channel
+	}
+	for _, id := range append(e.IDs, e.ID) {
+		if id != "" {
+			t.emit(chat.MessageDeleted{Message: chat.MessageRef{Channel: home, ID: chat.MessageID(id)}})
+		}
+	}
+	return nil
+}
+
+// enter returns the place where someone did something. The gateway never
+// describes a DM or an archived thread, and may describe any channel late.
+func (t *translator) enter(ctx context.Context, guildID, id string, who user) (place, error) {
+	if guildID == "" {
+		t.remember(channel{ID: id, Type: dmChannel, Recipients: []user{who}})
+	}
+	_, cached := t.cache.channel(id)
+	p, err := t.locate(ctx, id)
+	if err == nil && !cached {
+		t.remember(p.channel)
+	}
+	return p, err
+}
+
+func (t *translator) interactionCreated(ctx context.Context, r *responder) {
+	if <-r.acknowledged; r.failure != nil {
+		// Discord has told the person that it failed, so it must have no effect.
+		t.log.Warn("cannot acknowledge an interaction", "error", r.failure)
+		return
+	}
+	who := r.User
+	if r.Member != nil {
+		who = r.Member.User
+		who.Member = r.Member
+	}
+	// Commands also work where the bot cannot see. Nothing is described there.
+	r.Channel.ID = r.ChannelID
+	conversation := place{channel: r.Channel}.conversation()
+	if p, err := t.enter(ctx, r.GuildID, r.ChannelID, who); err == nil {
+		conversation = p.conversation()
+		if p.Type.isDirect() || t.isIn(p) {
+			t.describe(p)
+		}
+	}
+	author := chat.Author{ID: chat.UserID(who.ID), Name: who.name()}
+	if r.Type == buttonInteraction {
+		t.emit(chat.ButtonPressed{Conversation: conversation, User: author, Action: r.Data.CustomID, Responder: r})
+	} else {
+		t.emit(chat.CommandInvoked{Conversation: conversation, User: author, Text: r.Data.commandText(), Responder: r})
+	}
+}

@@ -1,0 +1,249 @@
+package discord
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+// batchSize bounds the gateway events in one delivery.
+const batchSize = 500
+
+// translator turns one connection's events into Lorebot's.
+type translator struct {
+	*Adapter
+	deliver func(context.Context, []chat.Event) error
+	batch   []chat.Event
+
+	self      string
+	connected bool                    // Connected has been put out
+	missing   map[string]bool         // guilds that are unavailable
+	described map[string]chat.Channel // as last put out
+	joined    map[string]string       // the guild of each channel that the bot is in
+}
+
+func newTranslator(a *Adapter, deliver func(context.Context, []chat.Event) error) *translator {
+	return &translator{
+		Adapter: a, deliver: deliver,
+		missing: map[string]bool{}, described: map[string]chat.Channel{}, joined: map[string]string{},
+	}
+}
+
+// run delivers the connection's events, and returns why it ended.
+func (t *translator) run(ctx context.Context, c *connection) error {
+	early, err := t.awaitGuilds(ctx, c)
+	if err != nil {
+		return err
+	}
+	t.announce(ctx)
+	t.log.Info("connected", "channels", len(t.joined), "unavailable_servers", len(t.missing))
+	for pending := early; ctx.Err() == nil; {
+		if err := t.process(ctx, pending); err != nil {
+			return err
+		}
+		first, _, err := c.next(nil)
+		if err != nil {
+			return err
+		}
+		pending = []dispatch{first}
+		for len(c.events) > 0 && len(pending) < batchSize {
+			pending = append(pending, <-c.events)
+		}
+	}
+	return ctx.Err()
+}
+
+// awaitGuilds takes in READY and the guilds that it promises, and returns the
+// other events that came meanwhile. It does not wait long for a guild that is down.
+func (t *translator) awaitGuilds(ctx context.Context, c *connection) (early []dispatch, err error) {
+	patience := time.NewTimer(t.options.Timeout / 4)
+	defer patience.Stop()
+	for t.self == "" || len(t.missing) > 0 {
+		d, ok, err := c.next(patience.C)
+		switch {
+		case err != nil:
+			return nil, err
+		case !ok && t.self == "":
+			return nil, errHandshake
+		case !ok:
+			return early, nil
+		case d.name != "READY" && d.name != "GUILD_CREATE":
+			early = append(early, d)
+			continue
+		}
+		if err := t.translate(ctx, d); err != nil {
+			return nil, err
+		}
+		patience.Reset(t.options.Timeout / 4)
+	}
+	return early, nil
+}
+
+// process translates events and delivers the result, even if it then fails.
+func (t *translator) process(ctx context.Context, events []dispatch) (err error) {
+	for _, d := range events {
+		if err = t.translate(ctx, d); err != nil {
+			break
+		}
+	}
+	if batch := t.batch; len(batch) > 0 {
+		t.batch = nil
+		if failure := t.deliver(ctx, batch); failure != nil {
+			return fmt.Errorf("%w: %w", errNotDelivered, failure)
+		}
+	}
+	return err
+}
+
+func (t *translator) emit(events ...chat.Event) { t.batch = append(t.batch, events...) }
+
+// translate fails only when an event would be lost that catch-up can find.
+func (t *translator) translate(ctx context.Context, d dispatch) error {
+	switch d.name {
+	case "READY":
+		return handle(ctx, t, d, t.ready)
+	case "GUILD_CREATE":
+		return handle(ctx, t, d, t.guildCreated)
+	case "GUILD_UPDATE":
+		return handle(ctx, t, d, t.guildUpdated)
+	case "GUILD_DELETE":
+		return handle(ctx, t, d, t.guildDeleted)
+	case "GUILD_ROLE_CREATE", "GUILD_ROLE_UPDATE", "GUILD_ROLE_DELETE":
+		return handle(ctx, t, d, t.roleChanged)
+	case "GUILD_MEMBER_UPDATE":
+		return handle(ctx, t, d, t.memberUpdated)
+	case "CHANNEL_CREATE", "CHANNEL_UPDATE", "THREAD_CREATE", "THREAD_UPDATE":
+		return handle(ctx, t, d, t.channelChanged)
+	case "CHANNEL_DELETE", "THREAD_DELETE":
+		return handle(ctx, t, d, t.channelDeleted)
+	case "THREAD_LIST_SYNC":
+		return handle(ctx, t, d, t.threadsListed)
+	case "THREAD_MEMBERS_UPDATE":
+		return handle(ctx, t, d, t.threadMembersChanged)
+	case "MESSAGE_CREATE":
+		return handle(ctx, t, d, t.messageCreated)
+	case "MESSAGE_UPDATE":
+		return handle(ctx, t, d, t.messageUpdated)
+	case "MESSAGE_DELETE", "MESSAGE_DELETE_BULK":
+		return handle(ctx, t, d, t.messagesDeleted)
+	case "INTERACTION_CREATE":
+		t.interactionCreated(ctx, d.responder)
+	}
+	return nil
+}
+
+// handle decodes an event for its handler. One that cannot be read, or whose
+// channel is out of reach by now, is passed over.
+func handle[T any](ctx context.Context, t *translator, d dispatch, handler func(context.Context, T) error) error {
+	var data T
+	if err := json.Unmarshal(d.data, &data); err != nil {
+		t.log.Warn("unreadable event", "event", d.name, "error", err)
+		return nil
+	}
+	if err := handler(ctx, data); err != nil && !errors.Is(err, chat.ErrNoAccess) {
+		return fmt.Errorf("handle %s: %w", d.name, err)
+	}
+	return nil
+}
+
+// announce describes every channel that the bot is in, and asks for catch-up.
+func (t *translator) announce(ctx context.Context) {
+	complete := t.findArchivedPrivateThreads(ctx) && len(t.missing) == 0
+	clear(t.described)
+	clear(t.joined)
+	var channels []chat.ChannelID
+	for _, p := range t.cache.places(isOwnChannel) {
+		if t.isIn(p) {
+			t.describe(p)
+			t.joined[p.ID] = p.GuildID
+			channels = append(channels, channelID(p.ID))
+		}
+	}
+	t.emit(chat.Connected{Channels: channels, Complete: complete})
+	t.connected = true
+}
+
+// findArchivedPrivateThreads caches the only channels that the gateway does not
+// list, lest they be taken as left. It reports whether it found them all.
+func (t *translator) findArchivedPrivateThreads(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, t.options.Timeout)
+	defer cancel()
+	var group errgroup.Group
+	group.SetLimit(8)
+	for _, p := range t.cache.places(func(ch channel) bool { return ch.Type == textChannel }) {
+		if !t.isIn(p) {
+			continue
+		}
+		group.Go(func() error {
+			for before := ""; ; {
+				list, err := get[threadList](ctx, t.rest, "/channels/"+p.ID+"/users/@me/threads/archived/private?limit=100"+before)
+				t.cache.putChannels(p.GuildID, list.Threads...)
+				if err != nil || !list.HasMore || len(list.Threads) == 0 {
+					return err
+				}
+				before = "&before=" + list.Threads[len(list.Threads)-1].ID
+			}
+		})
+	}
+	err := group.Wait()
+	if err != nil {
+		t.log.Warn("cannot list archived private threads", "error", err)
+	}
+	return err == nil
+}
+
+// isOwnChannel reports whether Lorebot counts ch as a channel.
+func isOwnChannel(ch channel) bool {
+	return ch.Type.hasThreads() || ch.Type.isVoice() || ch.Type == privateThread
+}
+
+// isIn reports whether the place's messages reach the bot. Discord tells of a
+// private thread only while the bot is in it.
+func (t *translator) isIn(p place) bool { return p.botPermissions(t.self).include(permView) }
+
+// describe puts out the place's channel, if that is news.
+func (t *translator) describe(p place) {
+	if now := p.describe(); t.described[now.ID.ID] != now {
+		t.described[now.ID.ID] = now
+		t.emit(chat.ChannelDescribed{Channel: now})
+	}
+}
+
+// reconcile puts out what has changed in a guild's audiences and in the bot's
+// access. Discord reports neither as such.
+func (t *translator) reconcile(guildID string) {
+	if !t.connected {
+		return
+	}
+	stillIn := map[string]bool{}
+	for _, p := range t.cache.places(func(ch channel) bool { return ch.GuildID == guildID && isOwnChannel(ch) }) {
+		_, wasIn := t.joined[p.ID]
+		stillIn[p.ID] = t.isIn(p)
+		if wasIn || stillIn[p.ID] {
+			t.describe(p)
+		}
+		if !wasIn && stillIn[p.ID] {
+			t.joined[p.ID] = guildID
+			t.emit(chat.ChannelJoined{Channel: channelID(p.ID)})
+		}
+	}
+	for _, id := range slices.SortedFunc(maps.Keys(t.joined), compareIDs) {
+		if t.joined[id] == guildID && !stillIn[id] {
+			t.forget(id)
+			t.emit(chat.ChannelLeft{Channel: channelID(id)})
+		}
+	}
+}
+
+func (t *translator) forget(id string) {
+	delete(t.joined, id)
+	delete(t.described, id)
+}

@@ -1,0 +1,223 @@
+package discord
+
+import (
+	"cmp"
+	"strconv"
+	"time"
+)
+
+// This file holds the parts of Discord's JSON that Lorebot reads.
+
+type channelType int
+
+const (
+	textChannel   channelType = 0
+	dmChannel     channelType = 1
+	voiceChannel  channelType = 2
+	groupDM       channelType = 3
+	category      channelType = 4
+	newsChannel   channelType = 5
+	newsThread    channelType = 10
+	publicThread  channelType = 11
+	privateThread channelType = 12
+	stageChannel  channelType = 13
+	forumChannel  channelType = 15
+	mediaChannel  channelType = 16
+)
+
+func (t channelType) isDirect() bool       { return t == dmChannel || t == groupDM }
+func (t channelType) isPublicThread() bool { return t == newsThread || t == publicThread }
+func (t channelType) isThread() bool       { return t.isPublicThread() || t == privateThread }
+func (t channelType) isForum() bool        { return t == forumChannel || t == mediaChannel }
+func (t channelType) isVoice() bool        { return t == voiceChannel || t == stageChannel }
+func (t channelType) hasThreads() bool     { return t == textChannel || t == newsChannel || t.isForum() }
+
+type channel struct {
+	ID            string      `json:"id"`
+	Type          channelType `json:"type"`
+	GuildID       string      `json:"guild_id"`
+	ParentID      string      `json:"parent_id"`
+	Name          string      `json:"name"`
+	NSFW          bool        `json:"nsfw"`
+	Flags         int         `json:"flags"`
+	Overwrites    []overwrite `json:"permission_overwrites"`
+	Recipients    []user      `json:"recipients"`
+	LastMessageID string      `json:"last_message_id"`
+	MessageCount  int         `json:"message_count"`
+	Thread        struct {
+		ArchivedAt time.Time `json:"archive_timestamp"`
+	} `json:"thread_metadata"`
+}
+
+// hidden reports whether the channel's name and overwrites are placeholders,
+// as they are when the bot cannot see it.
+func (c channel) hidden() bool { return c.Flags&(1<<17) != 0 }
+
+type threadList struct {
+	GuildID string    `json:"guild_id"`
+	Threads []channel `json:"threads"`
+	HasMore bool      `json:"has_more"`
+}
+
+type overwrite struct {
+	ID    string      `json:"id"`
+	Allow permissions `json:"allow,string"`
+	Deny  permissions `json:"deny,string"`
+}
+
+type guild struct {
+	ID      string `json:"id"`
+	OwnerID string `json:"owner_id"`
+	Roles   []role `json:"roles"`
+
+	botRoles []string // known only for a guild from the gateway
+}
+
+type role struct {
+	ID          string      `json:"id"`
+	Name        string      `json:"name"`
+	Permissions permissions `json:"permissions,string"`
+	Tags        struct {
+		BotID string `json:"bot_id"`
+	} `json:"tags"`
+}
+
+type user struct {
+	ID         string  `json:"id"`
+	Username   string  `json:"username"`
+	GlobalName string  `json:"global_name"`
+	Bot        bool    `json:"bot"`
+	Member     *member `json:"member"` // on a mention from the gateway
+}
+
+func (u user) name() string {
+	if u.Member != nil && u.Member.Nick != "" {
+		return u.Member.Nick
+	}
+	return cmp.Or(u.GlobalName, u.Username)
+}
+
+type member struct {
+	User  user     `json:"user"`
+	Nick  string   `json:"nick"`
+	Roles []string `json:"roles"`
+}
+
+const (
+	ordinaryMessage   = 0
+	replyMessage      = 19
+	commandOutput     = 20
+	threadStarter     = 21
+	contextMenuOutput = 23
+
+	flagSuppressEmbeds = 1 << 2
+	flagEphemeral      = 1 << 6
+	flagLoading        = 1 << 7
+)
+
+type message struct {
+	body
+	ID        string    `json:"id"`
+	ChannelID string    `json:"channel_id"`
+	GuildID   string    `json:"guild_id"`
+	Type      int       `json:"type"`
+	Flags     int       `json:"flags"`
+	Author    user      `json:"author"`
+	Member    *member   `json:"member"`
+	WebhookID string    `json:"webhook_id"`
+	Time      time.Time `json:"timestamp"`
+	Edited    time.Time `json:"edited_timestamp"`
+	Reference struct {
+		MessageID string `json:"message_id"`
+	} `json:"message_reference"`
+	Quoted struct {
+		Author user `json:"author"`
+	} `json:"referenced_message"`
+}
+
+// replyTo is the message that m quotes. Forwards and notices have references too.
+func (m message) replyTo() string {
+	if m.Type != replyMessage {
+		return ""
+	}
+	return m.Reference.MessageID
+}
+
+// body is what a message shows. A forward holds the body of another.
+type body struct {
+	Content     string       `json:"content"`
+	Mentions    []user       `json:"mentions"`
+	Embeds      []embed      `json:"embeds"`
+	Components  []component  `json:"components"`
+	Attachments []attachment `json:"attachments"`
+	Stickers    []named      `json:"sticker_items"`
+	Forwards    []forward    `json:"message_snapshots"`
+	Poll        struct {
+		Question caption `json:"question"`
+		Answers  []struct {
+			Media caption `json:"poll_media"`
+		} `json:"answers"`
+	} `json:"poll"`
+}
+
+type forward struct {
+	Message body `json:"message"`
+}
+
+type named struct {
+	Name string `json:"name"`
+}
+
+type caption struct {
+	Text string `json:"text"`
+}
+
+type embed struct {
+	Type        string  `json:"type"`
+	URL         string  `json:"url"`
+	Author      named   `json:"author"`
+	Title       string  `json:"title"`
+	Description string  `json:"description"`
+	Footer      caption `json:"footer"`
+	Fields      []struct {
+		Name  string `json:"name"`
+		Value string `json:"value"`
+	} `json:"fields"`
+}
+
+type component struct {
+	Content    string      `json:"content"`
+	Components []component `json:"components"`
+}
+
+type attachment struct {
+	Filename    string `json:"filename"`
+	URL         string `json:"url"`
+	Size        int    `json:"size"`
+	ContentType string `json:"content_type"`
+
+	text string // the file's contents, once fetched
+}
+
+// A snowflake is an id whose upper bits count milliseconds from 2015.
+const (
+	snowflakeEpoch = 1420070400000
+	snowflakeShift = 22
+)
+
+// idTime returns when an id was made, or the zero time if it is no snowflake.
+func idTime(id string) time.Time {
+	n, err := strconv.ParseInt(id, 10, 64)
+	if err != nil {
+		return time.Time{}
+	}
+	return time.UnixMilli(n>>snowflakeShift + snowflakeEpoch).UTC()
+}
+
+// idBefore returns the greatest id that precedes t's millisecond.
+func idBefore(t time.Time) string {
+	elapsed := max(0, t.UnixMilli()-snowflakeEpoch)
+	return strconv.FormatInt(max(0, elapsed<<snowflakeShift-1), 10)
+}
+
+func compareIDs(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
