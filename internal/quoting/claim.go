@@ -27,6 +27,7 @@ type claim struct {
 	rejected []word // "instead of Redis"
 	negated  bool
 	switches bool // it says that it changes something
+	adds     bool // it can hold of many values at once: "we support 3.12"
 	compound bool // it has several parts, so the order of its words matters
 }
 
@@ -37,6 +38,7 @@ var (
 	negation  = pattern(`\b(?:not|no|never|against|ruled out|stop(?:ping)? using|drop(?:ping|ped)?|ditch(?:ing|ed)?)\b`)
 	negators  = regexp.MustCompile(`(?i)\b(?:against|ruled out|stop(?:ping)? using|drop(?:ping|ped)?|ditch(?:ing|ed)?|in favou?r of|in place of|away from|replac\w+|over|off)\b`)
 	switching = pattern(`\b(?:switch\w*|instead|chang(?:e|ed|ing)|after all|going back to)\b`)
+	adding    = pattern(`\b(?:also|too|support\w*|add(?:s|ed|ing)?|open|allow\w*|accept\w*|offer\w*|remov\w+|retir\w+|deprecat\w+|block\w*|fix\w*|clos\w+|skip\w*|cancel\w*)\b`)
 	picking   = pattern(
 		`\b(?:use|uses|using|(?:go|going|went|gone|ahead|stick|sticking|stay|staying) (?:with|for|to|on)|pick|picked|choose|chose|chosen|selected|`+
 			`adopt|adopting|adopted|opted for|(?:decided|agreed|settled?|standardi[sz]\w+) on|back to|be|is|remains|favou?r of)(?: the| an?)?$`,
@@ -75,6 +77,7 @@ func parseClaim(text string) claim {
 	normal := normalize(text)
 	c.negated = len(c.rejected) == 0 && negation.MatchString(normal)
 	c.compound = strings.Contains(normal, " and ") || strings.Contains(normal, " but ")
+	c.adds = adding.MatchString(normal)
 	c.words = parseWords(text)
 	if c.negated || len(c.rejected) > 0 {
 		noise := parseWords(strings.Join(negators.FindAllString(text, -1), " "))

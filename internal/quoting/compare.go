@@ -37,7 +37,7 @@ func Compare(a, b string) Relation {
 		return Same
 	case alike:
 		return Rival
-	case x.negated || y.negated:
+	case x.negated || y.negated || x.adds || y.adds:
 	case otherValues(x, onlyX, onlyY), otherChoice(x, y, onlyX, onlyY), x.switchesFrom(y), y.switchesFrom(x):
 		return Rival
 	}
@@ -101,10 +101,12 @@ func otherValues(x claim, onlyX, onlyY []word) bool {
 		slices.Sort(all)
 		return all
 	}
-	mx := measures(onlyX)
+	mx, my := measures(onlyX), measures(onlyY)
+	if len(mx) == 0 || mx[0] == "" || !slices.Equal(mx, my) {
+		return false
+	}
 	// Two numbers that both differ, as in "3 nodes in zone 1", may tell of two things.
-	return len(mx) > 0 && mx[0] != "" && slices.Equal(slices.Compact(mx), measures(onlyY)) && len(slices.Compact(measures(onlyX))) == len(onlyX) &&
-		slices.ContainsFunc(x.words, func(w word) bool { return w.measure == "" })
+	return len(slices.Compact(mx)) == len(my) && slices.ContainsFunc(x.words, func(w word) bool { return w.measure == "" })
 }
 
 // otherChoice reports whether two claims differ only in the thing that each picks,

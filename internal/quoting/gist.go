@@ -91,7 +91,7 @@ func newCandidate(message int, s sentence) candidate {
 	c.topics = slices.Compact(c.topics)
 	switch _, states := read(s); {
 	case states:
-		c.weight = 3
+		c.weight = 4
 	case len(c.topics) < leastTopics || joke.MatchString(text) || smallTalk.MatchString(text) || pleasantry.MatchString(text):
 	case dangling.MatchString(text):
 		c.weight = 0.6

@@ -13,6 +13,7 @@ package quoting
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -86,7 +87,8 @@ func read(s sentence) (Statement, bool) {
 	if !labelled && s.heading != "" {
 		kind, _, labelled = cutLabel(s.heading)
 	}
-	if isQuestion(body) || joke.MatchString(normalize(s.text)) {
+	text := normalize(s.text)
+	if !labelled && !couldState(text) || isQuestion(body) || joke.MatchString(text) {
 		return Statement{}, false
 	}
 	for _, p := range partings(body) {
@@ -97,8 +99,8 @@ func read(s sentence) (Statement, bool) {
 		if !ok || p.reason != "" && !statement.Kind.hasReason() {
 			continue
 		}
-		// "If it fails, so be it, we'll use Redis" is no firmer for having a reason.
-		if p.reason != "" && p.reasonFirst && Tentative(p.reason) {
+		// "Ana said it is slow, so we'll switch" is firm; "if it is slow, so ..." is not.
+		if p.reasonFirst && supposition.MatchString(normalize(p.reason)) {
 			break
 		}
 		statement.Sentence, statement.Claim, statement.Reason = s.text, p.claim, p.reason
@@ -111,6 +113,11 @@ func read(s sentence) (Statement, bool) {
 		return statement, len(statement.Sentence) <= maxSentence
 	}
 	return Statement{}, false
+}
+
+// couldState is a quick test that spares most sentences the full reading.
+func couldState(text string) bool {
+	return preference.couldMatch(text) || slices.ContainsFunc(rules, func(r rule) bool { return r.says.couldMatch(text) })
 }
 
 func isLabelledClaim(claim string) bool {

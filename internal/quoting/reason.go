@@ -21,6 +21,9 @@ var label = regexp.MustCompile(`^[*_#\s]*([\pL'’ ]{3,20}?)[*_]*(?::| [-–—]
 
 // cutLabel takes a label such as "Decision:" off a sentence.
 func cutLabel(text string) (kind Kind, body string, ok bool) {
+	if !strings.ContainsAny(text, ":-–—") {
+		return 0, text, false
+	}
 	if m := label.FindStringSubmatch(text); m != nil {
 		if kind, ok := labels[strings.TrimSuffix(normalize(m[1]), "s")]; ok {
 			return kind, text[len(m[0]):], true
@@ -29,17 +32,19 @@ func cutLabel(text string) (kind Kind, body string, ok bool) {
 	return 0, text, false
 }
 
+// merits are the words in which options are weighed.
+const merits = `\b(?:cheaper|faster|simpler|easier|safer|smaller|better|fewer|less|already|too \w+|overkill|expensive|free|saves?|avoids?|` +
+	`gives us|lets us|supports|handles|scales|costs?|lacks?|reliable|no need|(?:do|does) not (?:need|want|support|scale)|can not)\b`
+
 var (
 	reasonMarker = regexp.MustCompile(`(?i)[,;]? (?:[-–—] )?\(?(?:(?:mainly|mostly|simply|just|partly) )?(because|'?cause|cuz|b/?c|since|so that|given that|due to|as|so)(?:,? )|(: | [-–—]+ |—|; )`)
 	reasonFirst  = regexp.MustCompile(`(?i)^(?:because|since|given that|given|due to|as) ([^,]+), (.+)$|^(.+?)[,;] (?:so|therefore|which is why) (.+)$`)
 	// clause matches what has a verb of its own, unlike "since March" or a list after a colon.
 	clause = pattern(`\b(?:is|are|was|were|has|have|had|does|do|can|will|need|needs|want|know|knows|costs?|gives?|saves?|keeps?|supports?|handles?|makes?|lets|requires?|scales?|works?|runs?|means|takes|fits|lacks?)\b`,
-		`^(?:it|we|they|nobody|everyone) \w+`, merit.String())
+		`^(?:it|we|they|nobody|everyone) \w+`, merits)
 	pronounFirst = pattern(`^(?:it|we|they|that|there|nobody|everyone) `)
-	// merit matches the words in which options are weighed.
-	merit = pattern(`\b(?:cheaper|faster|simpler|easier|safer|smaller|better|fewer|less|already|too \w+|overkill|expensive|free|saves?|avoids?|` +
-		`gives us|lets us|supports|handles|scales|costs?|lacks?|reliable|no need|(?:do|does) not (?:need|want|support|scale)|can not)\b`)
-	explanation = regexp.MustCompile(`(?i)^(?:(?:(?:that|this|it)(?:['’]s| is| was) )?(?:(?:mainly|mostly|simply|just|partly) )?(?:because|'?cause|cuz)|` +
+	merit        = pattern(merits)
+	explanation  = regexp.MustCompile(`(?i)^(?:(?:(?:that|this|it)(?:['’]s| is| was) )?(?:(?:mainly|mostly|simply|just|partly) )?(?:because|'?cause|cuz)|` +
 		`(?:mainly|mostly) (?:since|so that|due to|for|as)|so that|(?:the |our |my )?(?:main |only |real )?(?:reason|rationale)(?: being| is| was|s?:)(?: that| because)?|why:),? +(.+)`)
 )
 

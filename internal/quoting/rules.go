@@ -9,15 +9,15 @@ import (
 // matched against normalized text.
 type rule struct {
 	kind Kind
-	says *regexp.Regexp
+	says phrases
 	// unless, if set, matches the look-alikes.
-	unless *regexp.Regexp
+	unless phrases
 	// needs, if set, is a further test of the claim as it was typed.
 	needs func(claim string) bool
 }
 
 func (r rule) matches(claim, text string) bool {
-	return r.says.MatchString(text) && (r.unless == nil || !r.unless.MatchString(text)) && (r.needs == nil || r.needs(claim))
+	return r.says.MatchString(text) && !r.unless.MatchString(text) && (r.needs == nil || r.needs(claim))
 }
 
 // Pieces of the patterns.
@@ -25,7 +25,7 @@ const (
 	// opener allows a short phrase first: "After the review, ", "For billing ".
 	opener   = `^(?:then |now |from now on,? |going forward,? |(?:for|after|as of|starting|from|in|on) [^,]{2,40}?,? |[^,]{2,40}, )?`
 	adverb   = `(?:(?:now|just|all|also|still|finally|officially|definitely|really|only|already|currently|mostly|both) )*`
-	subject  = `^(?:[^ ,]+ ){1,6}?`
+	subject  = `^(?:(?:after|since|when|whenever|on|in) [^,]{2,80}, |.{2,120}? (?:but|and now) )?(?:[^ ,]+ ){1,6}?`
 	choosing = `use|go with|go for|stick (?:with|to)|stay (?:with|on)|switch|move|migrate|adopt|drop|replace|keep|standardi[sz]e|` +
 		`stop|host|store|run|build|retire|deprecate|remove|support|require|charge|pin|freeze|postpone|cancel|target|sell|price|name`
 	changing = `going with|sticking (?:with|to)|staying (?:with|on)|switching|migrating|moving|adopting|dropping|replacing|keeping|` +
@@ -33,9 +33,10 @@ const (
 	working = `write|draft|fix|ship|send|finish|prepare|set up|add|update|upgrade|review|deploy|release|launch|migrate|implement|build|` +
 		`investigate|handle|own|take care of|take over|look into|document|test|benchmark|publish|create|file|book|schedule|deliver|` +
 		`rotate|patch|rewrite|refactor|roll out|follow up|design|audit|order|contact|email|renew|merge|work on|lead|clean up|port|submit`
-	weekdays = `monday|tuesday|wednesday|thursday|friday|saturday|sunday`
-	months   = `january|february|march|april|may|june|july|august|september|october|november|december`
-	aDate    = `(?:(?:next |this )?(?:` + weekdays + `)|(?:\d+\w* (?:of )?)?(?:` + months + `)|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec) \d+|` +
+	letsSettle = `^(?:then |fine,? )?lets (?:just )?(?:go with|stick (?:with|to)|settle on|standardi[sz]e on|lock in|commit to|go ahead with) `
+	weekdays   = `monday|tuesday|wednesday|thursday|friday|saturday|sunday`
+	months     = `january|february|march|april|may|june|july|august|september|october|november|december`
+	aDate      = `(?:(?:next |this )?(?:` + weekdays + `)|(?:\d+\w* (?:of )?)?(?:` + months + `)|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec) \d+|` +
 		`\d{4}-\d\d-\d\d|tomorrow|tonight|today|eo[dwmq]|q[1-4]|(?:the )?end of \w+|(?:next|this) (?:week|month|quarter|sprint)|the \d+(?:st|nd|rd|th))\b`
 	aValue   = `(?:[$€£] ?\d|\d|https?://|#\w|[a-z]+-\d|v\d|\S+\.[a-z]{2,}\b|` + aDate + `)`
 	failing  = `broken|down|failing|crashing|flaky|hanging|stuck|unreachable|unresponsive|corrupt(?:ed)?|leaking|timing out|overloaded|blocked (?:on|by)|too slow|very slow|out of (?:memory|disk|space)`
@@ -47,11 +48,11 @@ var (
 	personal = pattern(`\b(?:i|me|my|you|your)\b`)
 	advice   = pattern(`\b(?:you|your|try)\b`)
 	// noProblem matches advice, denials, general truths and what is over.
-	noProblem = pattern(`\b(?:you|your|try|sometimes people|usually|no longer (?:fail|crash|hang|leak)\w*|fixed|resolved|solved|works (?:fine|now|great))\b`,
+	noProblem = pattern(`\b(?:you|your|^try|sometimes people|usually|no longer (?:fail|crash|hang|leak)\w*|fixed|resolved|solved|works (?:fine|now|great))\b`,
 		`\b(?:no|not|never|without|nothing)(?: \w+){0,2} (?:problems?|issues?|errors?|bugs?|trouble|broken|crash\w*|fail\w*|down)\b`,
 		`\b(?:can not wait|can not (?:believe|remember|help|say|tell|imagine|thank)|down (?:for (?:that|it|a )|to|with))\b`,
-		`^(?:i am|we are) (?:\w+ )?(?:down|broken)\b`, `^(?:when|until|once|where|make sure|check|see|use)\b[^,]*$`,
-		`^(?:[^ ]+ )?(?:\w+, )?(?:when|after|but|and) [^,]* it\b[^,]*$`)
+		`^(?:i know|(?:i am|we are) (?:\w+ )?(?:down|broken))\b`, `^(?:when|until|once|where|make sure|check|see|use)\b[^,]*$`,
+		`^(?:\S+ ){0,5}(?:when|after|but|and)\b(?: \S+){0,5} it\b`)
 
 	preference = pattern(
 		`^(?:please |from now on,? |going forward,? )*(?:always|never|only) (?:answer|reply|respond|address (?:me|us)|call me)\b.* \w+`,
@@ -88,7 +89,7 @@ var rules = []rule{
 		opener+`we (?:have )?`+adverb+`(?:chose|chosen) `,
 		opener+`we (?:will|are going to) (?:not )?(?:ship|launch|release|deploy|write|meet|hold) .*\b(?:on|in|to|with|at|every) `,
 		opener+`we are (?:not |no longer )using .* (?:anymore|after all)`, opener+`we are using .* (?:instead|from now on)\b`,
-		`^(?:from now on|going forward),? (?:we|all|every)\b`, settling.String()),
+		`^(?:from now on|going forward),? (?:we|all|every)\b`, letsSettle),
 		unless: pattern(`\b(?:my|your?|each other)\b`, `\b(?:moving|move) (?:on|forward|along|fast|ahead)\b`, `\b(?:run (?:out|into|late)|keeping (?:busy|an eye)|stop (?:by|here|there))\b`)},
 	{kind: Decision, needs: namesTechnology, says: pattern(
 		opener+`we (?:have )?`+adverb+`(?:picked|selected|went with|switched|moved|migrated|adopted|dropped|replaced) `,
@@ -97,15 +98,15 @@ var rules = []rule{
 		unless: personal},
 	{kind: Decision, says: pattern(`^(?:the|our) (?:\S+ ){1,3}(?:is|has been|was) (?:moved|moving|postponed|pushed(?: back)?|rescheduled) to ` + aDate)},
 
-	{kind: Constraint, unless: pattern(`\b(?:i|me|my|you|your)\b`, `\bmust (?:have (?:been|\w+ed|felt|had|taken)|feel|admit|say|be (?:so|really|very|such|a|an|some\w*|\w+ing|nice|great|hard|tough|fun|awesome|wrong|broken|down|tired|proud))\b`, `\ba must\b`),
+	{kind: Constraint, unless: pattern(`\b(?:i|me|my|you|your)\b`, `\bmust (?:remember|have (?:\w+$|been|\w+ed|felt|had|taken)|feel|admit|say|be (?:so|really|very|such|a|an|some\w*|\w+ing|nice|great|hard|tough|fun|awesome|wrong|broken|down|tired|proud))\b`, `\ba must\b`),
 		needs: hasTopics(2), says: pattern(
 			subject+`must `,
-			subject+`(?:can not|may not) (?:exceed|go (?:over|above|below)|leave|spend|afford|cost|be (?:more|longer|larger|stored|shared|logged))\b`,
+			subject+`(?:can not|may not) (?:exceed|go (?:over|above|below)|leave|spend|cost|be (?:more|longer|larger|stored|shared|logged))\b`,
 			subject+`(?:is|are) (?:not allowed|not permitted|forbidden|prohibited|banned|mandatory|off[- ]limits|capped at|limited to|required (?:to|for|by|on|before))\b`,
 			subject+`(?:has|have|needs?) to (?:stay|remain|comply|support|fit|be (?:under|below|within|encrypted|approved|compatible|reviewed|signed))\b`,
 			subject+`(?:needs?|requires?) (?:at least |\w+ )?(?:approvals?|reviews?|reviewers|sign-?offs?)\b`,
 			`^(?:legal|compliance|security|finance|gdpr|hipaa|the (?:\w+ )?(?:contract|policy|law|client|customer|auditors?|sla|licen[cs]e)) (?:requires?|forbids?|prohibits?|mandates?) `,
-			`^we (?:can not|can only) (?:store|share|log|ship|deploy|use|change|break|send|support|hire|touch)\b`,
+			`^we (?:can not|can only) (?:afford|store|share|log|ship|deploy|use|change|break|send|support|hire|touch)\b`,
 			`^(?:the |our )?(?:\S+ ){0,3}(?:budget|deadline|limit|cap|quota|sla|ceiling)(?: (?:for|on|of) [^,]{2,40}?)? (?:is|will be|stays) (?:\w+ ){0,3}`+aValue,
 			`^we (?:only )?have a (?:\w+ )?(?:budget|limit|deadline) of `,
 			`^no (?:\w+ ){0,2}(?:deploys?|deployments?|releases?|merges|changes|meetings|secrets|pii|data|dependencies|downtime) (?:on|in|after|before|during|without|until|may|leaves)\b`,
@@ -122,15 +123,17 @@ var rules = []rule{
 		subject+`(?:crashes|crashed|hangs|freezes|segfaults|panics|fails|times out|timed out|leaks|locks up|ran out of (?:memory|disk|space)|refuses to|failed (?:to|with|again|on))\b`,
 		subject+`keeps? (?:crashing|failing|freezing|dropping|timing out|restarting|disconnecting|hanging|dying)\b`,
 		subject+`(?:returns?|returning|throws?|throwing|gives?|getting|seeing|gets?) (?:me )?(?:an? |the )?(?:\S+ ){0,3}(?:[45]\d\ds?|errors?|exceptions?|timeouts)\b`,
-		subject+`(?:can not|unable to) (?:seem to )?(?:log ?in|sign in|connect|boot|mount|install|access|upload|print|check ?out|get .* to (?:`+function+`))\b`,
+		subject+`(?:no longer (?:works|boots|starts|loads)|has no sound|gets? stuck|will not let me)\b`,
+		`^(?:my|the|our) (?:only |main )?problem is (?:that )?\S+ \S+ \S+`,
+		`^(?:\S+ ){0,6}?(?:can not|unable to) (?:seem to )?(?:log ?in|sign in|connect|boot|mount|install|access|open|start|play|hear|upload|print|check ?out|get .* to (?:`+function+`))\b`,
 		`^(?:i|we) (?:have|am having|are having|found|hit|have got) (?:an? |some )?(?:\w+ )?(?:problems?|issues?|trouble|bug) (?:with|in|\w+ing) \S+ \S+`,
 		`^there is an? (?:\w+ )?(?:bug|leak|outage|regression|race condition|deadlock|vulnerability) (?:in|on|with) `,
 		`^we are blocked (?:on|by) `)},
 
 	{kind: TechStack, unless: pattern(`\b(?:i|my|you|your|not)\b`), needs: namesTechnology, says: pattern(
-		opener+`we `+adverb+`(?:use|are using|run|are running|are on|host|deploy|rely on|store|build)\b`,
+		`^(?:(?:for|in|on) [^,]{2,40}?,? )?we `+adverb+`(?:use|are using|run|are running|are on|host|deploy|rely on|store|build)\b`,
 		`^(?:our|the) (?:\S+ ){1,3}(?:runs? (?:on|in)|(?:is|are) (?:written|built|hosted|deployed|stored|running) (?:in|on|with|to)|uses|lives (?:in|on)) `,
-		`^our (?:\S+ ){1,3}(?:is|are) `, `^the (?:\S+ )?(?:stack|backend|frontend|database) is `, `^everything (?:runs|is hosted) (?:on|in) `)},
+		`^(?:our|the) (?:\S+ )?(?:stack|backend|frontend|database|cache|queue|ci|cdn|provider|framework) is `, `^everything (?:runs|is hosted) (?:on|in) `)},
 
 	{kind: Fact, unless: pattern(`\b(?:i|you|your|not)\b`), needs: hasTopics(2), says: pattern(
 		subject+`(?:listens?|runs?|is|are|is running|is listening|serves?) on port \d`,
@@ -151,7 +154,7 @@ var (
 		`\b(?:is|are|was|were|has been|have been|got) (?:now |all |finally )?(?:fixed|resolved|solved|done|finished|completed?|shipped|merged|live|sorted|back (?:up|online|to normal)|(?:green|working|passing|up) again)\b`,
 		`\b(?:fixed|solved|resolved) (?:it|the|my)\b`, `\b(?:works|working|passes|passing) (?:\w+ )?(?:now|again)\b`, `\bnow (?:it )?works\b`,
 		`^(?:that|it) (?:worked|did it|did the trick)\b`, `\bgot (?:\S+ ){1,3}working\b`, `\bproblem solved\b`, `\bno longer (?:fail|crash|hang|leak|time)`)
-	unresolved = pattern(`\b(?:not|never|nothing|almost|nearly|half|partly|partially|mostly|once|until|when|after .* is|before|will|must|should|needs?|but|how|stopped|make sure|you)\b`,
+	unresolved = pattern(`\b(?:not|never|nothing|till|almost|nearly|half|partly|partially|mostly|once|until|when|after .* is|before|will|must|should|needs?|but|how|stopped|make sure|you)\b`,
 		`^fixed[- ](?:price|width|size|rate|cost)`)
 )
 

@@ -1,6 +1,10 @@
 package quoting
 
-import "strings"
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
 
 // Tentative reports whether a sentence asks, proposes or supposes instead of
 // stating. In a language other than English it sees only a question mark.
@@ -10,7 +14,7 @@ func Tentative(sentence string) bool {
 		return true
 	}
 	// Doubt within a reason ("because Redis might lose data") leaves the claim firm.
-	if at := reasonMarker.FindStringIndex(body); at != nil {
+	if at := because.FindStringIndex(body); at != nil {
 		body = body[:at[0]]
 	}
 	text := normalize(body)
@@ -23,6 +27,7 @@ func isQuestion(text string) bool {
 }
 
 var (
+	because = regexp.MustCompile(`(?i) (?:because|since|so that|given that) `)
 	// A question mark inside a link is followed by the query.
 	questionMark = pattern(`\?(?:$|[^\w])`, `[？¿؟]`)
 	asking       = pattern(
@@ -54,7 +59,7 @@ var (
 		`^(?:proposal|suggestion|idea):`, `\blets\b`)
 
 	// settling matches the uses of "let's" that close a discussion instead of opening one.
-	settling = pattern(`^(?:then |fine,? )?lets (?:just )?(?:go with|stick (?:with|to)|settle on|standardi[sz]e on|lock in|commit to|go ahead (?:with|and))\b`)
+	settling = pattern(letsSettle)
 
 	announcement = pattern(
 		`\b(?:we|i) (?:will|are going to|am going to|plan to|are planning to|am planning to|am about to|decided to|have decided to) (?:just |now )?(?:`+choosing+`|`+working+`)\b`,
@@ -64,7 +69,7 @@ var (
 	hearsay = pattern(
 		`\b(?:said|thinks?|thought|claims?|claimed|heard|told|suggest(?:s|ed)|propos(?:es|ed)|according to|apparently|supposedly|allegedly|rumou?rs?)\b`,
 		`\b(?:he|she|they|\w+) (?:says|wants) (?:that|we|us|to)\b`, `^"`, `\b(?:used to|were going to|was going to|almost|nearly) (?:use|be|have|go|chose|decided|picked|switch)`,
-		`\bnot true\b`, `^(?:back (?:in|then|when)|at my (?:last|old|previous)|originally|previously|last year)\b`)
+		`\b(?:not true|i read|saying)\b`, `^(?:back (?:in|then|when)|at my (?:last|old|previous)|originally|previously|last year)\b`)
 
 	joke = pattern(`\b(?:lol|lmao|rofl|jk|j/k|(?:ha){2,}h?|(?:he){2,}|kidding|joking|yeah right|when pigs fly)\b`,
 		`(?:^| )(?:/s|;-?\)|:-?[pd]|xd)(?: |$)`, `[😂🤣😜😝😉🙃🤡😆]`, `:(?:joy|rofl|wink|laughing|upside_down_face|clown_face|stuck_out_tongue\w*|trollface):`)
@@ -75,19 +80,27 @@ var (
 	// smallTalk matches plans that are about the conversation or the day, not the work.
 	smallTalk = pattern(
 		`\b(?:lunch|dinner|breakfast|coffee|pizza|tacos?|sushi|beers?|drinks|snacks?|donuts?|cake|nap|bed|gym|weather|brb|afk)\b`,
-		`\b(?:will|lets|to) (?:just )?(?:see|talk|chat|think|wait|try|be (?:back|there|right|late|around|fine|ok)|let you know|keep you|get back|catch up|have a look|take a look|move on|go home|go on|start with|keep (?:going|in touch|an eye|at it|it up|\w+ing))\b`)
+		`\b(?:will|lets|to) (?:just )?(?:see|talk|chat|think|wait|try|be (?:back|there|right|late|around|fine|ok)|let you know|keep you|get back|catch up|have a look|take a look|meet again|wrap up|move on|go home|go on|start with|keep (?:going|in touch|an eye|at it|it up|\w+ing))\b`)
 
 	// dangling matches a sentence whose subject or object lies in another message.
 	dangling = pattern(
+		`\bit (?:is|will|does) (?:not )?(?:work|run|corrupt|broken)\w*(?: now| on my \w+)?$`,
 		`^(?:now |then |still )?(?:it|its|they|he|she|these|those|which|same|both|neither|mine|yours)\b`,
 		`^(?:now |then )?(?:this|that)(?: one| thing| stuff)? (?:is|was|will|does|did|has|must|can|should|\w+s|\w+ed)\b`,
 		`^(?:we|i|lets)\b(?: \w+){0,4} (?:use|with|for|do|pick|chose|choose|drop|keep|ship|fix|take|make|get|move|switch|have|send|to|on|install|open|find|mount|run|finish|put) (?:it|them|him|her|those|these|th(?:at|is)(?: one)?(?:$|,| (?:for|to|in|on|by|then|now|instead|today|tomorrow)\b))(?:\b|$)`,
-		`\b(?:the (?:former|latter|same (?:problem|issue|error|thing))|(?:first|second|third|other) (?:one|option)|option \w)\b`,
-		`\bth(?:is|at) (?:error|problem|issue|message)\b`,
+		`\bboth (?:\w+ )?\w+s$`, `\b(?:the (?:former|latter|same (?:problem|issue|error|thing))|(?:first|second|third|other) (?:one|option)|option \w)\b`,
+		`\b(?:th(?:is|at)|the following) (?:error|problem|issue|message)\b[^:]*$`,
 		`(?:[:,]| (?:the|a|an|and|or|but|to|of|with|is|that|because))$`)
 )
 
 // standsAlone reports whether normalized text makes sense without its neighbours.
 func standsAlone(text string) bool {
-	return len(topics(text)) > 0 && (!dangling.MatchString(text) || itIs.MatchString(text)) && !smallTalk.MatchString(text)
+	return len(topics(text)) > 0 && !stammer(text) && (!dangling.MatchString(text) || itIs.MatchString(text)) && !smallTalk.MatchString(text)
+}
+
+// stammer reports whether text says a word twice running, as dictation does when
+// the speaker starts over.
+func stammer(text string) bool {
+	words := strings.Fields(text)
+	return len(slices.Compact(words)) < len(words)
 }

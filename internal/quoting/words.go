@@ -1,15 +1,9 @@
 package quoting
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 )
-
-// pattern compiles alternatives into one expression.
-func pattern(alternatives ...string) *regexp.Regexp {
-	return regexp.MustCompile(strings.Join(alternatives, "|"))
-}
 
 func wordSet(words string) map[string]bool {
 	set := make(map[string]bool)
@@ -37,10 +31,17 @@ var (
 // contractions spelt out, and without emphasis or a final stop.
 func normalize(text string) string {
 	var words []string
-	for word := range strings.FieldsSeq(markup.Replace(strings.ToLower(text))) {
+	for word := range strings.FieldsSeq(markup.Replace(text)) {
+		if len(words) > 0 && trimWord(word) == "Go" {
+			word = strings.Replace(word, "Go", "golang", 1) // not the verb
+		}
+		word = strings.ToLower(word)
 		spelt, ok := spellings[strings.TrimRight(word, ",.!")]
 		if !ok {
-			spelt = contractions.Replace(strings.Trim(word, "_"))
+			spelt = strings.Trim(word, "_")
+		}
+		if strings.Contains(spelt, "'") {
+			spelt = contractions.Replace(spelt)
 		}
 		if spelt != "" {
 			words = append(words, spelt)
@@ -51,7 +52,7 @@ func normalize(text string) string {
 
 // plainWords say nothing about what a sentence is about.
 var plainWords = wordSet(`
-	a about above actually after again ago ahead all already also always am an and another any anymore anyone anything
+	a ah about above actually after again ago ahead all already also always am an and another any anymore anyone anything
 	anyway are around as at away back bad be because been before being below best better bit both but by can come cool
 	could course definitely did do does doing done down each either else enough even ever every everyone everything
 	few fine first for from get gets getting give go goes going good got great guess guys had has have having he hello
