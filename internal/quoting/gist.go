@@ -3,6 +3,7 @@ package quoting
 import (
 	"math"
 	"slices"
+	"strings"
 )
 
 // Excerpt is a sentence of one of the messages given to [Gist].
@@ -85,7 +86,9 @@ func newCandidate(message int, s sentence) candidate {
 	text := normalize(s.text)
 	c := candidate{Excerpt: Excerpt{message, s.text}}
 	for _, topic := range topics(text) {
-		c.topics = append(c.topics, english().Terms(topic)...)
+		if !strings.Contains(topic, "://") { // a link has many terms and tells a reader little
+			c.topics = append(c.topics, english().Terms(topic)...)
+		}
 	}
 	slices.Sort(c.topics)
 	c.topics = slices.Compact(c.topics)

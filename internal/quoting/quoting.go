@@ -43,7 +43,7 @@ type Statement struct {
 	// Claim is Sentence without its reason and without a label such as "Decision:".
 	// A problem or a fact keeps its cause.
 	Claim string
-	// Reason is a clause of Sentence, the sentence after it, or "".
+	// Reason is the clause or the next sentence that says why, or "".
 	Reason string
 	// Owner is whom the sentence names to do the work, or "".
 	Owner string
@@ -87,6 +87,11 @@ func read(s sentence) (Statement, bool) {
 	if !labelled && s.heading != "" {
 		kind, _, labelled = cutLabel(s.heading)
 	}
+	if at := plea.FindStringIndex(body); at != nil {
+		if s, ok := read(sentence{text: body[:at[0]]}); ok && s.Kind == Problem {
+			return s, true
+		}
+	}
 	text := normalize(s.text)
 	if !labelled && !couldState(text) || isQuestion(body) || joke.MatchString(text) {
 		return Statement{}, false
@@ -94,7 +99,7 @@ func read(s sentence) (Statement, bool) {
 	for _, p := range partings(body) {
 		statement, ok := Statement{Kind: kind}, isLabelledClaim(p.claim)
 		if !labelled {
-			statement, ok = classify(p.claim)
+			statement, ok = classify(p.claim, p.reason != "")
 		}
 		if !ok || p.reason != "" && !statement.Kind.hasReason() {
 			continue
@@ -115,6 +120,9 @@ func read(s sentence) (Statement, bool) {
 	return Statement{}, false
 }
 
+// plea matches the call for help after a problem, which leaves the problem stated.
+var plea = regexp.MustCompile(`(?i)(?:,| -) (?:any ?(?:one|body|ideas?|help)|(?:can|could|does) (?:any|some)\w+|how (?:do|can) i|what (?:do|can|should) i|please)\b`)
+
 // couldState is a quick test that spares most sentences the full reading.
 func couldState(text string) bool {
 	return preference.couldMatch(text) || slices.ContainsFunc(rules, func(r rule) bool { return r.says.couldMatch(text) })
@@ -122,18 +130,18 @@ func couldState(text string) bool {
 
 func isLabelledClaim(claim string) bool {
 	text := normalize(claim)
-	return len(topics(text)) > 0 && !undecided.MatchString(text) && !hedge.MatchString(text) && !dangling.MatchString(text)
+	return len(topics(text)) > 0 && !aside.MatchString(text) && !undecided.MatchString(text) && !hedge.MatchString(text) && !dangling.MatchString(text)
 }
 
 // classify returns the kind of an unlabelled claim.
-func classify(claim string) (Statement, bool) {
+func classify(claim string, argued bool) (Statement, bool) {
 	text := normalize(claim)
 	if preference.MatchString(text) && !supposition.MatchString(text) {
 		return Statement{Kind: Fact, Preference: true}, true
 	}
 	for _, r := range rules {
 		if r.matches(claim, text) {
-			return Statement{Kind: r.kind}, !Tentative(claim) && !hearsay.MatchString(text) && standsAlone(text)
+			return Statement{Kind: r.kind}, !isQuestion(claim) && !unsettled(text, argued) && !hearsay.MatchString(text) && standsAlone(text)
 		}
 	}
 	return Statement{}, false
@@ -144,7 +152,8 @@ var (
 	namedOwner  = regexp.MustCompile(`^@?(\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)?) (?:will|is going to|owns|to|is taking|takes|needs to|has to) |` +
 		`^@([\pL\d._-]+) (?:will|is going to|owns|to) |(?i:owner:|owned by|assigned to) @?(\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)?|[\pL\d_-]+)`)
 	nobody = pattern(`^(?:we|you|he|she|they|it|this|that|there|the|our|my|some\w+|any\w+|every\w+|nobody|nothing|` +
-		`who|what|which|people|users|need|want|going|have|get|move|switch|migrate|upgrade|talk|reply|write|remember|today|tomorrow)\b`)
+		`who|what|which|people|users|need|want|going|have|get|move|switch|migrate|upgrade|talk|reply|write|remember|today|tomorrow|` +
+		`(?:` + working + `|script|job|build|pipeline|cron|server|bot)s?|\w{3,}(?:ing|ment|tion)s?)\b`)
 )
 
 // owner returns the person whom a claim names to do the work, or "".

@@ -17,6 +17,7 @@ var stated = map[Kind][]string{
 		"We'll use Postgres for the orders database.", "we decided to drop IE11 support", "Let's go with SQLite instead of Postgres.",
 		"We're switching the orders database to SQLite.", "OK, Postgres it is.", "We won't use Redis.", "We chose Stripe over Adyen.",
 		"**Decision:** monthly billing only", "After the load test, we agreed to shard by tenant.", "We’re going with the blue logo.",
+		"Let's use Postgres because we need JSONB.", "We talked it over and decided to postpone the redesign.", "We're not going to use microservices.",
 		"We'll ship on Friday.", "The launch is moved to 14 April.", "From now on we squash every merge.", "We went with Fly.io for hosting.",
 	},
 	Constraint: {
@@ -25,6 +26,7 @@ var stated = map[Kind][]string{
 	},
 	Problem: {
 		"Staging is down.", "The nightly export keeps timing out.", "Login returns a 500 for SSO users.", "my wifi doesn't work after the upgrade",
+		"Checkout is broken on Safari, any idea why?", "Search is really slow for large accounts.",
 		"Blocker: no access to the billing account", "I can't connect to the VPN from the office", "There's a memory leak in the worker.",
 	},
 	TechStack: {"We use Terraform for all infrastructure.", "The backend is written in Go.", "Our API runs on Kubernetes."},
@@ -55,6 +57,8 @@ func TestLookAlikesAreNoStatements(t *testing.T) {
 		"it doesn't work", "We'll go with that.", "We'll use it for billing.", "Let's go with the second option.", "That must be hard.",
 		"You must reboot first.", "I'll be back in ten.", "The build isn't broken.", "No problem with the deploy.",
 		"```\nWe'll use Redis.\n```", "ERROR: database is down", "2026-03-01 10:00:02 worker crashed with signal 9",
+		"The cache must be stale.", "Deploy will take a while.", "Policy - see the wiki", "We decided to adopt a puppy!",
+		"The script fails gracefully when the file is missing.", "We'll run the numbers and see.",
 		"I decided to take a pottery class.", "We'll keep you posted.", "We'll use Redis because it's fast, unless Ana objects?",
 	} {
 		if got := Statements(message); len(got) > 0 {
@@ -74,6 +78,8 @@ func TestClaimsAndReasons(t *testing.T) {
 		"We'll use NATS (because Kafka might be overkill).":             {"We'll use NATS", "Kafka might be overkill"},
 		"We'll use NATS. The office is closed today.":                   {"We'll use NATS", ""},
 		"We'll use NATS as the broker - thanks all":                     {"We'll use NATS as the broker - thanks all", ""},
+		"We must support IE11 because of the Acme contract.":            {"We must support IE11", "the Acme contract"},
+		"As for billing, we'll use Stripe.":                             {"As for billing, we'll use Stripe", ""},
 		"Staging is down since Tuesday.":                                {"Staging is down since Tuesday", ""},
 		"Decisions:\r\n- Weekly releases so that fixes land sooner\r\n": {"Weekly releases", "fixes land sooner"},
 	} {
@@ -149,7 +155,7 @@ func TestGist(t *testing.T) {
 	if got := Gist(banter, 500); len(got) > 0 {
 		t.Errorf("banter has the gist %+v", got)
 	}
-	messages := append(banter, "The invoice export keeps timing out. Ugh.", "ok", "We'll move the invoice export to a background job.")
+	messages := slices.Concat(banter, []string{"The invoice export keeps timing out. Ugh.", "ok", "We'll move the invoice export to a background job."})
 	want := []Excerpt{{4, "The invoice export keeps timing out."}, {6, "We'll move the invoice export to a background job."}}
 	if diff := cmp.Diff(want, Gist(messages, 500)); diff != "" {
 		t.Error(diff)

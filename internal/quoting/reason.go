@@ -9,7 +9,7 @@ import (
 var labels = map[string]Kind{
 	"goal": Goal, "objective": Goal, "todo": Goal, "to do": Goal, "action": Goal, "action item": Goal, "next step": Goal, "task": Goal,
 	"decision": Decision, "decided": Decision, "agreed": Decision, "final decision": Decision, "final call": Decision, "decision made": Decision,
-	"it is decided": Decision, "we decided": Decision, "settled": Decision, "verdict": Decision,
+	"it is decided": Decision, "we decided": Decision, "settled": Decision, "final answer": Decision, "verdict": Decision,
 	"constraint": Constraint, "requirement": Constraint, "hard requirement": Constraint, "hard constraint": Constraint,
 	"rule": Constraint, "new rule": Constraint, "policy": Constraint,
 	"problem": Problem, "bug": Problem, "blocker": Problem, "issue": Problem, "known issue": Problem, "incident": Problem, "outage": Problem,
@@ -17,7 +17,7 @@ var labels = map[string]Kind{
 	"fact": Fact,
 }
 
-var label = regexp.MustCompile(`^[*_#\s]*([\pL'’ ]{3,20}?)[*_]*(?::| [-–—] )[*_\s]*`)
+var label = regexp.MustCompile(`^[*_#\s]*([\pL'’ ]{3,20}?)(?: (?:for|on) [^:]{2,30}?)?[*_]*(?::| [-–—] )[*_\s]*`)
 
 // cutLabel takes a label such as "Decision:" off a sentence.
 func cutLabel(text string) (kind Kind, body string, ok bool) {
@@ -34,11 +34,11 @@ func cutLabel(text string) (kind Kind, body string, ok bool) {
 
 // merits are the words in which options are weighed.
 const merits = `\b(?:cheaper|faster|simpler|easier|safer|smaller|better|fewer|less|already|too \w+|overkill|expensive|free|saves?|avoids?|` +
-	`gives us|lets us|supports|handles|scales|costs?|lacks?|reliable|no need|(?:do|does) not (?:need|want|support|scale)|can not)\b`
+	`gives us|lets us|supports|handles|scales|costs?|lacks?|reliable|would take|no need|(?:do|does) not (?:need|want|support|scale)|can not)\b`
 
 var (
-	reasonMarker = regexp.MustCompile(`(?i)[,;]? (?:[-–—] )?\(?(?:(?:mainly|mostly|simply|just|partly) )?(because|'?cause|cuz|b/?c|since|so that|given that|due to|as|so)(?:,? )|(: | [-–—]+ |—|; )`)
-	reasonFirst  = regexp.MustCompile(`(?i)^(?:because|since|given that|given|due to|as) ([^,]+), (.+)$|^(.+?)[,;] (?:so|therefore|which is why) (.+)$`)
+	reasonMarker = regexp.MustCompile(`(?i)[,;]? (?:[-–—] )?\(?(?:(?:mainly|mostly|simply|just|partly) )?(because(?: of)?|'?cause|cuz|b/?c|since|so that|given that|due to|as|so)(?:,? )|(: | [-–—]+ |—|; )`)
+	reasonFirst  = regexp.MustCompile(`(?i)^(because(?: of)?|since|given that|given|due to|as) ([^,]+), (.+)$|^(.+?)[,;] (?:so|therefore|which is why) (.+)$`)
 	// clause matches what has a verb of its own, unlike "since March" or a list after a colon.
 	clause = pattern(`\b(?:is|are|was|were|has|have|had|does|do|can|will|need|needs|want|know|knows|costs?|gives?|saves?|keeps?|supports?|handles?|makes?|lets|requires?|scales?|works?|runs?|means|takes|fits|lacks?)\b`,
 		`^(?:it|we|they|nobody|everyone) \w+`, merits)
@@ -58,7 +58,9 @@ type parting struct {
 func partings(text string) []parting {
 	var found []parting
 	if m := reasonFirst.FindStringSubmatch(text); m != nil {
-		found = append(found, parting{trimClause(m[2] + m[4]), trimClause(m[1] + m[3]), true})
+		if m[1] == "" || introducesReason(strings.ToLower(m[1]), normalize(m[2])) {
+			found = append(found, parting{trimClause(m[3] + m[5]), trimClause(m[2] + m[4]), true})
+		}
 	}
 	const mostMarkers = 4
 	for _, at := range reasonMarker.FindAllStringSubmatchIndex(text, mostMarkers) {
@@ -143,7 +145,7 @@ func reasonAfter(s Statement, next sentence) string {
 		return ""
 	}
 	about := topics(normalize(s.Claim))
-	related := pronounFirst.MatchString(text) || slices.ContainsFunc(topics(text), func(w string) bool {
+	related := pronounFirst.MatchString(text) || strings.Contains(text, " would ") || slices.ContainsFunc(topics(text), func(w string) bool {
 		return slices.Contains(about, w) || categories[w] != ""
 	})
 	if related && merit.MatchString(text) || strings.HasPrefix(text, "we need ") && !strings.HasPrefix(text, "we need to ") {

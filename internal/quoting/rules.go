@@ -39,7 +39,7 @@ const (
 	aDate      = `(?:(?:next |this )?(?:` + weekdays + `)|(?:\d+\w* (?:of )?)?(?:` + months + `)|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec) \d+|` +
 		`\d{4}-\d\d-\d\d|tomorrow|tonight|today|eo[dwmq]|q[1-4]|(?:the )?end of \w+|(?:next|this) (?:week|month|quarter|sprint)|the \d+(?:st|nd|rd|th))\b`
 	aValue   = `(?:[$€£] ?\d|\d|https?://|#\w|[a-z]+-\d|v\d|\S+\.[a-z]{2,}\b|` + aDate + `)`
-	failing  = `broken|down|failing|crashing|flaky|hanging|stuck|unreachable|unresponsive|corrupt(?:ed)?|leaking|timing out|overloaded|blocked (?:on|by)|too slow|very slow|out of (?:memory|disk|space)`
+	failing  = `broken|down|failing|crashing|flaky|hanging|stuck|unreachable|unresponsive|corrupt(?:ed)?|leaking|timing out|overloaded|blocked (?:on|by)|(?:too|very|really|painfully) slow|red again|out of (?:memory|disk|space)`
 	function = `work|boot|start|load|mount|connect|open|install|build|compile|run|respond|launch|play|sync|render|show|recogni[sz]e|detect|resolve|log ?in|send|save|pass`
 )
 
@@ -48,7 +48,7 @@ var (
 	personal = pattern(`\b(?:i|me|my|you|your)\b`)
 	advice   = pattern(`\b(?:you|your|try)\b`)
 	// noProblem matches advice, denials, general truths and what is over.
-	noProblem = pattern(`\b(?:you|your|^try|sometimes people|usually|no longer (?:fail|crash|hang|leak)\w*|fixed|resolved|solved|works (?:fine|now|great))\b`,
+	noProblem = pattern(`\b(?:you|your|^try|gracefully|by design|as expected|sometimes people|usually|no longer (?:fail|crash|hang|leak)\w*|fixed|resolved|solved|works (?:fine|now|great))\b`,
 		`\b(?:no|not|never|without|nothing)(?: \w+){0,2} (?:problems?|issues?|errors?|bugs?|trouble|broken|crash\w*|fail\w*|down)\b`,
 		`\b(?:can not wait|can not (?:believe|remember|help|say|tell|imagine|thank)|down (?:for (?:that|it|a )|to|with))\b`,
 		`^(?:i know|(?:i am|we are) (?:\w+ )?(?:down|broken))\b`, `^(?:when|until|once|where|make sure|check|see|use)\b[^,]*$`,
@@ -67,6 +67,7 @@ var (
 var rules = []rule{
 	{kind: Decision, says: pattern(
 		opener+`(?:we|the team) (?:have |has |are )?`+adverb+`(?:decided|agreed|settled on|opted|voted (?:to|for)|committed to|ruled out|standardi[sz]ed on)\b`,
+		`^(?:(?:we [^,]{2,40}|\S+) and (?:i |we )?(?:have )?(?:decided|agreed)|decided) (?:to|on|that) `, `^i (?:have )?decided (?:that )?we `,
 		`^(?:the|our) (?:final )?(?:decision|verdict|consensus) (?:is|was) `, `^it (?:is|was|has been) (?:decided|agreed) `),
 		unless: pattern(`\bagreed with\b`, `\bmy\b`)},
 	{kind: Decision, says: itIs, needs: namesSomething, unless: pattern(`^(?:\w+ )?(?:yes|no|there|here|what|how|where|that|think|sure|course|now|well|as|so|but)\b`)},
@@ -84,30 +85,32 @@ var rules = []rule{
 		needs: func(claim string) bool { return owner(claim) != "" }, unless: personal},
 
 	{kind: Decision, says: pattern(
-		opener+`we (?:will|shall|are going to) `+adverb+`(?:not |no longer )?(?:be using|`+choosing+`) `,
+		opener+`we (?:will|shall|are (?:not )?going to) `+adverb+`(?:not |no longer )?(?:be using|`+choosing+`) `,
 		opener+`we are `+adverb+`(?:not )?(?:`+changing+`) `,
-		opener+`we (?:have )?`+adverb+`(?:chose|chosen) `,
+		opener+`we (?:have )?`+adverb+`(?:chose|chosen|go with) `,
 		opener+`we (?:will|are going to) (?:not )?(?:ship|launch|release|deploy|write|meet|hold) .*\b(?:on|in|to|with|at|every) `,
 		opener+`we are (?:not |no longer )using .* (?:anymore|after all)`, opener+`we are using .* (?:instead|from now on)\b`,
-		`^(?:from now on|going forward),? (?:we|all|every)\b`, letsSettle),
+		`^(?:from now on|going forward),? (?:we|all|every)\b`, letsSettle, `^lets (?:just |not )?(?:do|`+choosing+`) `),
 		unless: pattern(`\b(?:my|your?|each other)\b`, `\b(?:moving|move) (?:on|forward|along|fast|ahead)\b`, `\b(?:run (?:out|into|late)|keeping (?:busy|an eye)|stop (?:by|here|there))\b`)},
 	{kind: Decision, needs: namesTechnology, says: pattern(
-		opener+`we (?:have )?`+adverb+`(?:picked|selected|went with|switched|moved|migrated|adopted|dropped|replaced) `,
-		`^(?:`+changing+`) `, `^(?:the|our|all) (?:\S+ ){1,4}(?:will (?:use|run on|be|stay|move to|live in)|stays (?:on|in)|is moving to|moves to) `,
+		opener+`(?:we|the team) (?:have |has )?`+adverb+`(?:picked|selected|went with|switched|moved|migrated|adopted|dropped|replaced) `,
+		`^(?:i am )?(?:`+changing+`) `, `^\S+ instead of \S+(?: for |$)`,
+		`^(?:the|our|all) (?:\S+ ){1,4}(?:will (?:use|run on|be|stay|move to|live in)|stays (?:on|in)|is moving to|moves to) `,
 		subject+`(?:is|remains) (?:our|the) (?:final )?(?:choice|pick|winner)\b`),
-		unless: personal},
+		unless: pattern(`\b(?:me|my|you|your|i [^a])`)},
 	{kind: Decision, says: pattern(`^(?:the|our) (?:\S+ ){1,3}(?:is|has been|was) (?:moved|moving|postponed|pushed(?: back)?|rescheduled) to ` + aDate)},
 
-	{kind: Constraint, unless: pattern(`\b(?:i|me|my|you|your)\b`, `\bmust (?:remember|have (?:\w+$|been|\w+ed|felt|had|taken)|feel|admit|say|be (?:so|really|very|such|a|an|some\w*|\w+ing|nice|great|hard|tough|fun|awesome|wrong|broken|down|tired|proud))\b`, `\ba must\b`),
+	{kind: Constraint, unless: pattern(`\b(?:i|me|my|you|your)\b`, `\bmust (?:remember|have (?:\w+$|been|\w+ed|felt|had|taken)|feel|admit|say|be (?:so|really|very|such|a|an|some\w*|\w+ing|nice|great|hard|tough|fun|awesome|wrong|broken|down|tired|proud|stale|full|out|off|on (?:holiday|vacation|leave)|busy|sick|the))\b`, `\ba must\b`),
 		needs: hasTopics(2), says: pattern(
 			subject+`must `,
 			subject+`(?:can not|may not) (?:exceed|go (?:over|above|below)|leave|spend|cost|be (?:more|longer|larger|stored|shared|logged))\b`,
 			subject+`(?:is|are) (?:not allowed|not permitted|forbidden|prohibited|banned|mandatory|off[- ]limits|capped at|limited to|required (?:to|for|by|on|before))\b`,
-			subject+`(?:has|have|needs?) to (?:stay|remain|comply|support|fit|be (?:under|below|within|encrypted|approved|compatible|reviewed|signed))\b`,
+			subject+`(?:has|have|needs?) to (?:stay|remain|comply|support|fit|(?:respond|load|finish) (?:in|within)|be (?:under|below|within|encrypted|approved|compatible|reviewed|signed))\b`,
 			subject+`(?:needs?|requires?) (?:at least |\w+ )?(?:approvals?|reviews?|reviewers|sign-?offs?)\b`,
 			`^(?:legal|compliance|security|finance|gdpr|hipaa|the (?:\w+ )?(?:contract|policy|law|client|customer|auditors?|sla|licen[cs]e)) (?:requires?|forbids?|prohibits?|mandates?) `,
 			`^we (?:can not|can only) (?:afford|store|share|log|ship|deploy|use|change|break|send|support|hire|touch)\b`,
 			`^(?:the |our )?(?:\S+ ){0,3}(?:budget|deadline|limit|cap|quota|sla|ceiling)(?: (?:for|on|of) [^,]{2,40}?)? (?:is|will be|stays) (?:\w+ ){0,3}`+aValue,
+			`^(?:the |our )?(?:max|min)(?:imum)? (?:\S+ ){1,3}is `+aValue,
 			`^we (?:only )?have a (?:\w+ )?(?:budget|limit|deadline) of `,
 			`^no (?:\w+ ){0,2}(?:deploys?|deployments?|releases?|merges|changes|meetings|secrets|pii|data|dependencies|downtime) (?:on|in|after|before|during|without|until|may|leaves)\b`,
 			`^(?:please )?(?:never|do not ever|we never) (?:deploy|commit|push|merge|store|log|share|force|release|expose)\b`,
@@ -128,6 +131,7 @@ var rules = []rule{
 		`^(?:\S+ ){0,6}?(?:can not|unable to) (?:seem to )?(?:log ?in|sign in|connect|boot|mount|install|access|open|start|play|hear|upload|print|check ?out|get .* to (?:`+function+`))\b`,
 		`^(?:i|we) (?:have|am having|are having|found|hit|have got) (?:an? |some )?(?:\w+ )?(?:problems?|issues?|trouble|bug) (?:with|in|\w+ing) \S+ \S+`,
 		`^there is an? (?:\w+ )?(?:bug|leak|outage|regression|race condition|deadlock|vulnerability) (?:in|on|with) `,
+		`^(?:customers|users|people) (?:are reporting|report|are complaining about) `,
 		`^we are blocked (?:on|by) `)},
 
 	{kind: TechStack, unless: pattern(`\b(?:i|my|you|your|not)\b`), needs: namesTechnology, says: pattern(
@@ -139,6 +143,7 @@ var rules = []rule{
 		subject+`(?:listens?|runs?|is|are|is running|is listening|serves?) on port \d`,
 		`^(?:the |our )?(?:\S+ ){0,3}(?:port|ticket|id|url|endpoint|address|number|version|region|date|price|cost|hostname|domain|repo|bucket|extension|code)`+
 			`(?: (?:for|of) [^,]{2,40}?)? (?:is|will be) (?:now |on |at )?(?:`+aValue+`|[a-z-]+\d)`,
+		`^use port \d+ for `, `^(?:ticket |issue )?(?:[a-z]+-|#)\d+ (?:tracks|covers) `,
 		`\b(?:tracked|filed|logged|tracking (?:\S+ ){1,4}?) ?(?:in|as|under) (?:[a-z]+-|#)\d`,
 		`^(?:the |our )?(?:\S+ ){0,3}(?:launch|release|demo|review|meeting|stand-?up|retro|offsite|audit|freeze|migration|cutover|kick-?off|renewal|workshop|conference|window) `+
 			`(?:is|will be|starts|happens) (?:now |scheduled |planned |set )?(?:on |at |for |every )?(?:\d|`+aDate+`)`,

@@ -36,10 +36,10 @@ var (
 	leadIn = regexp.MustCompile(`^(?i:(?:(?:ok(?:ay)?|alright|all right|so|and|but|also|well|anyway|yeah|yep|yes|oh|um+|uh+|hmm+|btw|fyi|actually|` +
 		`(?:hi|hey|hello)(?: all| everyone| team| guys| folks| there)?)[,:!]? +(?:[-–—] )?|` +
 		`(?:no|right|great|cool|fine|sure|good|thanks|sorry|team|folks|guys|heads[- ]up|(?:just )?(?:as )?(?:a )?reminder|note|update|` +
-		`for the record|to be clear|(?:just )?to (?:confirm|recap)|again|once more|as (?:agreed|discussed|decided)|change of plans?)(?:[,:!]| [-–—]) +|` +
-		`:\w+: +|[\p{So}\x{FE0F}]+ *|[,.] +))+`)
+		`for the record|to be clear|(?:just )?to (?:confirm|recap)|again|once more|as (?:agreed|discussed|decided)|change of plans?|decision time|scratch that)(?:[,:!]| [-–—]) +|` +
+		`(?:remember|note) that +|:\w+: +|[\p{So}\x{FE0F}]+ *|[,.] +))+`)
 	// addressee matches "ana: ", "Ana, " and "@ana ".
-	addressee = regexp.MustCompile(`^(?:@?[^\s:,]{2,24} ?[:,]|@\S+|\S{2,24} -) +`)
+	addressee = regexp.MustCompile(`^(?:@?[^\s:,]{2,24} ?[:,>]|@\S+|\S{2,24} -) +`)
 	// opening matches first words that look like an addressee but bear on the meaning.
 	opening = pattern(`^(?:if|maybe|perhaps|ideally|hopefully|apparently|supposedly|alternatively|otherwise|previously|originally|hypothetically|` +
 		`proposal|idea|suggestion|option|question|example|draft|reason|rationale|why|because|context|fixed|done|resolved|solved|` +

@@ -14,12 +14,20 @@ func Tentative(sentence string) bool {
 		return true
 	}
 	// Doubt within a reason ("because Redis might lose data") leaves the claim firm.
-	if at := because.FindStringIndex(body); at != nil {
-		body = body[:at[0]]
+	parts := because.Split(body, 2)
+	text := normalize(parts[0])
+	if labelled {
+		return hedge.MatchString(text) || undecided.MatchString(text)
 	}
-	text := normalize(body)
-	return hedge.MatchString(text) || undecided.MatchString(text) ||
-		!labelled && (supposition.MatchString(text) || suggestion.MatchString(text) && !settling.MatchString(text))
+	return unsettled(text, len(parts) > 1)
+}
+
+// unsettled reports whether a normalized claim leaves its matter open. "Let's use
+// Redis" does, unless it is argued for with a reason.
+func unsettled(text string, argued bool) bool {
+	closes := settling.MatchString(text) || argued && letsChoose.MatchString(text)
+	return hedge.MatchString(text) || undecided.MatchString(text) || supposition.MatchString(text) ||
+		suggestion.MatchString(text) && !closes
 }
 
 func isQuestion(text string) bool {
@@ -59,7 +67,8 @@ var (
 		`^(?:proposal|suggestion|idea):`, `\blets\b`)
 
 	// settling matches the uses of "let's" that close a discussion instead of opening one.
-	settling = pattern(letsSettle)
+	settling   = pattern(letsSettle, `^lets (?:do|`+choosing+`) .* then$`)
+	letsChoose = pattern(`^lets (?:just |not )?(?:` + choosing + `) `)
 
 	announcement = pattern(
 		`\b(?:we|i) (?:will|are going to|am going to|plan to|are planning to|am planning to|am about to|decided to|have decided to) (?:just |now )?(?:`+choosing+`|`+working+`)\b`,
@@ -80,6 +89,7 @@ var (
 	// smallTalk matches plans that are about the conversation or the day, not the work.
 	smallTalk = pattern(
 		`\b(?:lunch|dinner|breakfast|coffee|pizza|tacos?|sushi|beers?|drinks|snacks?|donuts?|cake|nap|bed|gym|weather|brb|afk)\b`,
+		`\b(?:puppy|kitten|(?:my|our) (?:cat|dog|kids?|family|wife|husband|holiday|vacation|wedding)|new (?:flat|house|apartment)|fingers crossed|with the flow|run the numbers|and see|on the way)\b`,
 		`\b(?:will|lets|to) (?:just )?(?:see|talk|chat|think|wait|try|be (?:back|there|right|late|around|fine|ok)|let you know|keep you|get back|catch up|have a look|take a look|meet again|wrap up|move on|go home|go on|start with|keep (?:going|in touch|an eye|at it|it up|\w+ing))\b`)
 
 	// dangling matches a sentence whose subject or object lies in another message.

@@ -10,6 +10,9 @@ import (
 
 // analyze returns the terms of one field.
 func (a *Analyzer) analyze(field string) []string {
+	if strings.Trim(field, "abcdefghijklmnopqrstuvwxyz") == "" {
+		return a.appendTerm(nil, field) // most fields are one plain word
+	}
 	var terms []string
 	for rest := foldMarks(field); rest != ""; {
 		var spaced, unspaced string
