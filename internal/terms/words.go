@@ -45,7 +45,9 @@ func (a *Analyzer) appendWords(terms []string, text string) []string {
 			continue
 		}
 		// Unicode's rules break "OPS-7741" and "s3.example.com", which are one name each.
-		if gap := text[end:found.Start()]; gap != "-" && gap != "." && gap != "@" {
+		gap := text[end:found.Start()]
+		first, _ := utf8.DecodeRuneInString(found.Value())
+		if isSeparator(first) || gap != "-" && gap != "." && gap != "@" {
 			flush()
 			start = found.Start()
 		}
