@@ -1,0 +1,216 @@
+package storage
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+// audit works out every index and counter afresh from the records, and compares
+// them with what the file holds. It also checks that nothing rests on what is gone.
+func audit(t tester, s *Store) {
+	t.Helper()
+	a := must(read(s, func(tx *txn) *auditor {
+		a := &auditor{
+			txn:     tx,
+			counts:  map[conversationNumber]countsRecord{},
+			last:    map[conversationNumber]stamp{},
+			covered: map[Seq]SummaryID{},
+			corpora: map[channelNumber][corpusCount]corpusRecord{},
+		}
+		a.summaries()
+		a.messages()
+		a.entries()
+		a.conversations()
+		a.readIndexes()
+		return a
+	}))
+	equal(t, "faults", a.faults, nil)
+	if slices.Sort(a.got); !slices.Equal(a.got, distinct(slices.Clone(a.want))) {
+		equal(t, "index rows", a.got, distinct(a.want))
+	}
+	totals := must(s.Totals())
+	a.totals.Channels, a.totals.FileBytes = totals.Channels, totals.FileBytes
+	a.totals.FormatVersion, a.totals.Encrypted = totals.FormatVersion, totals.Encrypted
+	equal(t, "totals", totals, a.totals)
+}
+
+type auditor struct {
+	*txn
+	got, want, faults []string
+
+	totals  Totals
+	counts  map[conversationNumber]countsRecord
+	last    map[conversationNumber]stamp
+	covered map[Seq]SummaryID
+	corpora map[channelNumber][corpusCount]corpusRecord
+}
+
+func row(b bucketID, k key, value []byte) string {
+	return fmt.Sprintf("%s %x %x", layouts[b].name, []byte(k), value)
+}
+
+func (a *auditor) expect(b bucketID, k key, value []byte) { a.want = append(a.want, row(b, k, value)) }
+
+func (a *auditor) assert(ok bool, format string, args ...any) {
+	if !ok {
+		a.faults = append(a.faults, fmt.Sprintf(format, args...))
+	}
+}
+
+func (a *auditor) restsOn(dependent node, nodes []node) {
+	for _, n := range nodes {
+		a.expect(dependentsBucket, newKey().node(n).node(dependent), nil)
+		switch n.kind {
+		case messageKind, summaryKind:
+			_, found := a.locate(n)
+			a.assert(found, "%v rests on %v, which is gone", dependent, n)
+		case channelKind:
+			a.assert(a.channels.records[n.id].shareable(), "%v rests on the closed channel %d", dependent, n.id)
+		default:
+			_, found := a.entry(EntryID(n.id))
+			a.assert(found, "%v names %v, which is gone", dependent, n)
+		}
+	}
+}
+
+func (a *auditor) document(d document) {
+	terms := a.store.Terms(d.text[:min(len(d.text), maxIndexedBytes)])
+	if len(terms) == 0 {
+		return
+	}
+	corpora := a.corpora[d.channel]
+	corpora[d.corpus].Documents++
+	corpora[d.corpus].Terms += len(terms)
+	a.corpora[d.channel] = corpora
+	frequencies := map[string]uint16{}
+	for _, term := range terms {
+		frequencies[term]++
+	}
+	for term, frequency := range frequencies {
+		p := posting{document: d.id, channel: d.channel, frequency: frequency, length: uint16(len(terms))}
+		a.expect(postingsBucket, a.termKey(d.corpus, term), encodeBlock([]posting{p}))
+	}
+}
+
+func (a *auditor) summaries() {
+	for k := range a.in(summariesBucket).scan(nil) {
+		r, _ := a.summary(SummaryID(k.finalSerial()))
+		a.totals.Summaries++
+		a.restsOn(summaryNode(r.id), r.Basis.nodes())
+		for _, seq := range r.Covers {
+			a.assert(a.covered[seq] == 0 && a.allExist([]Seq{seq}), "message %d is gone or covered twice", seq)
+			a.covered[seq] = r.id
+		}
+		for _, id := range r.Parts {
+			part, _ := a.summary(id)
+			a.assert(part.FoldedInto == r.id, "summary %d has lost its part %d", r.id, id)
+		}
+		if r.FoldedInto != 0 {
+			fold, _ := a.summary(r.FoldedInto)
+			a.assert(slices.Contains(fold.Parts, r.id), "summary %d has lost its fold", r.id)
+			continue
+		}
+		a.expect(rootsBucket, conversationKey(r.Conversation).stamp(r.From).serial(uint64(r.id)), nil)
+		if c := a.conversation(r.Conversation); c.Thread != "" && r.Text != "" {
+			a.expect(threadRootsBucket, channelKey(c.Channel).stamp(r.To).serial(uint64(r.id)), nil)
+		}
+	}
+}
+
+func (a *auditor) messages() {
+	for k := range a.in(messagesBucket).scan(nil) {
+		m := a.indexedMessage(Seq(k.finalSerial()))
+		a.expect(identitiesBucket, identityKey(a.channelOf(m.Conversation), m.ID), k)
+		a.document(a.messageDocument(m))
+		if m.isAnswer() {
+			a.expect(answersBucket, k, nil)
+			a.restsOn(messageNode(m.seq), follow[answerRecord](a.in(answersBucket), k).nodes())
+		}
+		counts := a.counts[m.Conversation]
+		counts.Messages++
+		counts.Bytes += len(m.Text)
+		var cover []byte
+		switch summary := a.covered[m.seq]; {
+		case summary != 0:
+			cover = serialKey(summary)
+		case a.in(backlogBucket).has(m.position()):
+			a.expect(backlogBucket, m.position(), nil)
+			counts.Pending++
+			counts.Backlog++
+		default:
+			a.expect(pendingBucket, m.position(), nil)
+			counts.Pending++
+			counts.PendingBytes += len(m.Text)
+		}
+		a.expect(orderBucket, m.position(), cover)
+		a.counts[m.Conversation] = counts
+		a.last[m.Conversation] = max(a.last[m.Conversation], m.Time)
+	}
+}
+
+func (a *auditor) entries() {
+	for k := range a.in(entriesBucket).scan(nil) {
+		e := a.indexedEntry(EntryID(k.finalSerial()))
+		conversation := a.findConversation(e.Conversation)
+		channel := a.channelOf(conversation)
+		a.expect(ledgerBucket, channelKey(channel).stamp(stampOf(e.Touched())).serial(uint64(e.ID)), ledgerRowOf(conversation, e))
+		cited := map[chat.MessageID]bool{e.Source: true}
+		for _, note := range e.Notes {
+			cited[note.Source.Message] = true
+			a.restsOn(entryNode(e.ID), convert(note.Basis, messageNode))
+			if note.Act == Replaced {
+				a.expect(dependentsBucket, newKey().node(successorNode(note.Successor)).node(entryNode(e.ID)), nil)
+			}
+		}
+		delete(cited, "")
+		for id := range cited {
+			a.expect(citationsBucket, identityKey(channel, id).serial(uint64(e.ID)), nil)
+		}
+		if !e.Dormant() {
+			a.totals.Entries++
+			a.document(a.entryDocument(e))
+		}
+	}
+}
+
+func (a *auditor) conversations() {
+	for k := range a.in(conversationsBucket).scan(nil) {
+		c := a.conversation(conversationNumber(k.numberAt(0)))
+		counts := a.counts[c.number]
+		a.assert(c.Counts == counts && c.Last == a.last[c.number], "conversation %+v should count %+v", c, counts)
+		a.expect(threadsBucket, channelKey(c.Channel).id(c.Thread), k)
+		if tag := counts.waiting(); tag != 0 {
+			a.expect(waitingBucket, key{tag}.number(uint32(c.number)), nil)
+		}
+		a.totals.Conversations += min(counts.Messages, 1)
+		a.totals.Messages += counts.Messages
+		a.totals.Pending += counts.Pending
+		a.totals.Backlog += counts.Backlog
+	}
+	for _, c := range a.allChannels() {
+		stored := follow[channelRecord](a.in(channelsBucket), channelKey(c.number))
+		a.assert(c.Corpora == a.corpora[c.number], "channel %d has %v, not %v", c.number, c.Corpora, a.corpora[c.number])
+		a.assert(stored.Corpora == c.Corpora && stored.public() == c.public(), "channel %d differs in memory", c.number)
+	}
+}
+
+func (a *auditor) readIndexes() {
+	for b := range bucketCount {
+		for k, value := range a.in(b).scan(nil) {
+			switch {
+			case b == postingsBucket:
+				for _, p := range a.readBlock(nil, k, value) {
+					a.assert(p.document <= k.finalSerial(), "posting %v is beyond its block's bound", p)
+					a.got = append(a.got, row(b, k[:len(k)-serialSize], encodeBlock([]posting{p})))
+				}
+			case b == answersBucket:
+				a.got = append(a.got, row(b, k, nil))
+			case b == identitiesBucket && slices.Contains([]Seq{tombstone, withheld}, Seq(key(value).serialAt(0))):
+			case !layouts[b].sealed:
+				a.got = append(a.got, row(b, k, value))
+			}
+		}
+	}
+}

@@ -1,0 +1,172 @@
+package storage
+
+import (
+	"bytes"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// bucket is a bbolt bucket within one transaction. Its methods abort the
+// transaction when they fail.
+//
+// It holds writes back and makes them in key order. bbolt splits a page only at
+// commit, so that inserting a batch in any other order takes quadratic time.
+type bucket struct {
+	bucketLayout
+	raw   *bolt.Bucket
+	codec *codec
+	held  map[string][]byte
+}
+
+// get returns a value, which is valid until the transaction ends.
+func (b *bucket) get(k key) (value []byte, found bool) {
+	value, found = b.held[string(k)]
+	if !found {
+		value = b.raw.Get(k)
+	}
+	if value == nil {
+		return nil, false
+	}
+	return b.unseal(k, value), true
+}
+
+func (b *bucket) has(k key) bool {
+	_, held := b.held[string(k)]
+	return held || b.raw.Get(k) != nil
+}
+
+func (b *bucket) put(k key, value []byte) {
+	if b.held == nil {
+		b.held = map[string][]byte{}
+	}
+	if b.sealed {
+		value = b.codec.seal(b.name, k, value)
+	}
+	if value == nil {
+		value = []byte{}
+	}
+	b.held[string(k)] = value
+}
+
+func (b *bucket) delete(k key) {
+	delete(b.held, string(k))
+	check(b.raw.Delete(k))
+}
+
+// mark adds a key without a value to an index, or takes it out.
+func (b *bucket) mark(k key, present bool) {
+	if present {
+		b.put(k, nil)
+	} else {
+		b.delete(k)
+	}
+}
+
+func (b *bucket) flush() {
+	if len(b.held) == 0 {
+		return
+	}
+	for _, k := range slices.Sorted(maps.Keys(b.held)) {
+		check(b.raw.Put([]byte(k), b.held[k]))
+	}
+	b.held = nil
+}
+
+func (b *bucket) unseal(k key, value []byte) []byte {
+	if !b.sealed {
+		return value
+	}
+	value, err := b.codec.unseal(b.name, k, value)
+	if err != nil {
+		b.damaged(k, err)
+	}
+	return value
+}
+
+func (b *bucket) damaged(k key, cause error) {
+	check(damage(fmt.Sprintf("record %x of %s: %v", []byte(k), b.name, cause)))
+}
+
+// ascend yields the rows that have a prefix, from the first key that is not
+// below from. The bucket must not change meanwhile: see keys.
+func (b *bucket) ascend(prefix, from key) iter.Seq2[key, []byte] {
+	return func(yield func(key, []byte) bool) {
+		b.flush()
+		cursor := b.raw.Cursor()
+		for k, v := cursor.Seek(from); k != nil && bytes.HasPrefix(k, prefix); k, v = cursor.Next() {
+			if !yield(k, b.unseal(k, v)) {
+				return
+			}
+		}
+	}
+}
+
+// descend yields the rows that have a prefix, backwards from the last key that is below before.
+func (b *bucket) descend(prefix, before key) iter.Seq2[key, []byte] {
+	return func(yield func(key, []byte) bool) {
+		b.flush()
+		cursor := b.raw.Cursor()
+		step := cursor.Prev
+		if k, _ := cursor.Seek(before); k == nil {
+			step = cursor.Last
+		}
+		for k, v := step(); k != nil && bytes.HasPrefix(k, prefix); k, v = cursor.Prev() {
+			if !yield(k, b.unseal(k, v)) {
+				return
+			}
+		}
+	}
+}
+
+// scan yields the rows that have a prefix, in order.
+func (b *bucket) scan(prefix key) iter.Seq2[key, []byte] { return b.ascend(prefix, prefix) }
+
+// newestFirst yields the rows whose keys are a prefix and then a stamp, backwards.
+func (b *bucket) newestFirst(prefix key) iter.Seq2[key, []byte] {
+	return b.descend(prefix, slices.Clip(prefix).tag(0xff))
+}
+
+// keys returns copies of the keys that have a prefix, for a caller that goes on
+// to change the bucket.
+func (b *bucket) keys(prefix key) []key {
+	var keys []key
+	for k := range b.scan(prefix) {
+		keys = append(keys, slices.Clone(k))
+	}
+	return keys
+}
+
+// load returns the record under a key, or the zero record.
+func load[R any](b *bucket, k key) (record R, found bool) {
+	value, found := b.get(k)
+	if !found {
+		return record, false
+	}
+	return decode[R](b, k, value), true
+}
+
+// follow returns the record that an index or another record points at.
+func follow[R any](b *bucket, k key) R {
+	record, found := load[R](b, k)
+	if !found {
+		b.damaged(k, ErrNotFound)
+	}
+	return record
+}
+
+func decode[R any](b *bucket, k key, value []byte) (record R) {
+	if err := b.codec.decoder.Unmarshal(value, &record); err != nil {
+		b.damaged(k, err)
+	}
+	return record
+}
+
+func save[R any](b *bucket, k key, record R) {
+	value, err := b.codec.encoder.Marshal(record)
+	check(err)
+	b.put(k, value)
+}

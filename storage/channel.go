@@ -1,0 +1,156 @@
+package storage
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+// Channel is what the store knows of a channel.
+type Channel struct {
+	chat.Channel
+	// Live is set once the platform itself has described the channel.
+	Live bool
+	// Left is when Lorebot lost access, or zero.
+	Left time.Time
+	// Paused is set while nothing said in the channel or its threads is stored.
+	Paused bool
+}
+
+type channelRecord struct {
+	number channelNumber
+
+	ID          channelIDRecord   `cbor:"1,keyasint"`
+	Former      []channelIDRecord `cbor:"2,keyasint,omitempty"`
+	Description descriptionRecord `cbor:"3,keyasint"`
+	Live        bool              `cbor:"4,keyasint,omitempty"`
+	// Joined is set once Lorebot has been in the channel.
+	Joined bool  `cbor:"5,keyasint,omitempty"`
+	Left   stamp `cbor:"6,keyasint,omitempty"`
+	// Retired is set when a moved channel has taken over the id.
+	Retired bool          `cbor:"7,keyasint,omitempty"`
+	Pauses  []pauseRecord `cbor:"8,keyasint,omitempty"`
+	// Horizon is the time before which everything was erased or has expired.
+	Horizon stamp                     `cbor:"9,keyasint,omitempty"`
+	Corpora [corpusCount]corpusRecord `cbor:"10,keyasint"`
+}
+
+type channelIDRecord struct {
+	_        struct{} `cbor:",toarray"`
+	Platform chat.Platform
+	ID       string
+}
+
+func channelIDRecordOf(id chat.ChannelID) channelIDRecord {
+	return channelIDRecord{Platform: id.Platform, ID: id.ID}
+}
+
+func (r channelIDRecord) id() chat.ChannelID { return chat.ChannelID{Platform: r.Platform, ID: r.ID} }
+
+type descriptionRecord struct {
+	Workspace   chat.WorkspaceID `cbor:"1,keyasint,omitempty"`
+	Name        string           `cbor:"2,keyasint,omitempty"`
+	Visibility  chat.Visibility  `cbor:"3,keyasint,omitempty"`
+	MembersOnly bool             `cbor:"4,keyasint,omitempty"`
+	MessageLink string           `cbor:"5,keyasint,omitempty"`
+	ReplyLink   string           `cbor:"6,keyasint,omitempty"`
+	Parent      channelIDRecord  `cbor:"7,keyasint"`
+}
+
+func descriptionRecordOf(c chat.Channel) descriptionRecord {
+	return descriptionRecord{
+		Workspace:   c.Workspace,
+		Name:        c.Name,
+		Visibility:  c.Audience.Visibility,
+		MembersOnly: c.Audience.MembersOnly,
+		MessageLink: c.Links.Message,
+		ReplyLink:   c.Links.Reply,
+		Parent:      channelIDRecordOf(c.Parent),
+	}
+}
+
+// pauseRecord is a pause from one time up to, but not including, another, which
+// is forever while the pause lasts.
+type pauseRecord struct {
+	_        struct{} `cbor:",toarray"`
+	From, To stamp
+}
+
+func (c *channelRecord) public() Channel {
+	d := c.Description
+	return Channel{
+		Channel: chat.Channel{
+			ID:        c.ID.id(),
+			Workspace: d.Workspace,
+			Name:      d.Name,
+			Audience:  chat.Audience{Visibility: d.Visibility, MembersOnly: d.MembersOnly},
+			Links:     chat.Links{Message: d.MessageLink, Reply: d.ReplyLink},
+			Parent:    d.Parent.id(),
+		},
+		Live:   c.Live,
+		Left:   c.Left.time(),
+		Paused: c.paused(),
+	}
+}
+
+func (c *channelRecord) paused() bool {
+	return len(c.Pauses) > 0 && c.Pauses[len(c.Pauses)-1].To == forever
+}
+
+func (c *channelRecord) pausedAt(at stamp) bool {
+	return slices.ContainsFunc(c.Pauses, func(p pauseRecord) bool { return p.From <= at && at < p.To })
+}
+
+// shareable reports whether answers in other channels may rest on this one.
+func (c *channelRecord) shareable() bool {
+	return c.Description.Visibility == chat.Public && c.Left == 0
+}
+
+// Channel returns one channel, or [ErrNotFound].
+func (s *Store) Channel(id chat.ChannelID) (Channel, error) {
+	record, err := read(s, func(t *txn) *channelRecord { return t.channel(id) })
+	if err != nil {
+		return Channel{}, err
+	}
+	if record == nil {
+		return Channel{}, fmt.Errorf("channel %s: %w", id, ErrNotFound)
+	}
+	return record.public(), nil
+}
+
+// Channels returns every channel, in the order of first sight. It is served from
+// memory, and so is quick for thousands.
+func (s *Store) Channels() ([]Channel, error) {
+	return read(s, func(t *txn) []Channel { return convert(t.allChannels(), (*channelRecord).public) })
+}
+
+// SetPaused starts or ends a pause at the given time. Pauses are kept for good, so
+// that neither catch-up nor an import stores what was said in one.
+func (s *Store) SetPaused(channel chat.ChannelID, paused bool, at time.Time) error {
+	return s.write(func(t *txn) {
+		record := t.editChannel(t.ensureChannel(channel))
+		if record.paused() == paused {
+			return
+		}
+		record.Pauses = slices.Clone(record.Pauses)
+		if paused {
+			record.Pauses = append(record.Pauses, pauseRecord{From: stampOf(at), To: forever})
+		} else {
+			record.Pauses[len(record.Pauses)-1].To = stampOf(at)
+		}
+	})
+}
+
+// convert maps a slice, and an empty one to nil.
+func convert[From, To any](from []From, f func(From) To) []To {
+	if len(from) == 0 {
+		return nil
+	}
+	to := make([]To, len(from))
+	for i, element := range from {
+		to[i] = f(element)
+	}
+	return to
+}

@@ -1,0 +1,63 @@
+package storage
+
+// A message is in exactly one of three states: it waits in the pending bucket, it
+// waits in the backlog bucket, or its row in the order bucket names the summary
+// that covers it. This file moves messages between them.
+
+// enqueue makes a message wait in the pending or the backlog bucket.
+func (t *txn) enqueue(m messageRecord, queue bucketID) {
+	position := m.position()
+	t.in(orderBucket).put(position, nil)
+	t.in(queue).put(position, nil)
+	t.countWaiting(m, queue, +1)
+}
+
+// dequeue takes a message out of whichever bucket it waits in, and reports whether it did wait.
+func (t *txn) dequeue(m messageRecord) bool {
+	position := m.position()
+	for _, queue := range []bucketID{pendingBucket, backlogBucket} {
+		if t.in(queue).has(position) {
+			t.in(queue).delete(position)
+			t.countWaiting(m, queue, -1)
+			return true
+		}
+	}
+	return false
+}
+
+func (t *txn) countWaiting(m messageRecord, queue bucketID, sign int) {
+	counts := &t.editConversation(m.Conversation).Counts
+	counts.Pending += sign
+	if queue == backlogBucket {
+		counts.Backlog += sign
+	} else {
+		counts.PendingBytes += sign * len(m.Text)
+	}
+}
+
+// cover puts a waiting message under a summary, and reports whether it did wait.
+func (t *txn) cover(seq Seq, summary SummaryID) bool {
+	m, found := t.message(seq)
+	if !found || !t.dequeue(m) {
+		return false
+	}
+	t.in(orderBucket).put(m.position(), serialKey(summary))
+	return true
+}
+
+// coveredBy returns the summary that covers a message, or 0.
+func (t *txn) coveredBy(m messageRecord) SummaryID {
+	if value, _ := t.in(orderBucket).get(m.position()); len(value) > 0 {
+		return SummaryID(key(value).serialAt(0))
+	}
+	return 0
+}
+
+// rederive makes a message pending again, if it exists, by dooming its summary.
+func (t *txn) rederive(seq Seq) {
+	if m, found := t.message(seq); found {
+		if summary := t.coveredBy(m); summary != 0 {
+			t.doom(summaryNode(summary))
+		}
+	}
+}

@@ -1,0 +1,49 @@
+// Package storage keeps Lorebot's memory in one bbolt file: the log of messages,
+// its search index, and the ledger and summaries that derive from it.
+//
+// Each method of [Store] is one whole, atomic operation. Callers never see a
+// transaction, so none can be held open across a call to a model. A caller reads,
+// thinks for as long as it likes, and then offers its result to [Store.Commit],
+// which refuses it with [ErrStale] if what it rests on has changed.
+//
+// Derived text records its [Basis]. When a message is deleted or edited, all that
+// rests on it goes in the same transaction, and what has thereby lost its summary
+// becomes pending again. Commit states the rules.
+//
+// # Buckets
+//
+// Channels and conversations appear in keys as small numbers, times as microseconds,
+// and terms and user ids as 8-byte digests. A position is (conversation, time, seq).
+// A value in brackets is a record: CBOR, or for postings a run of varints, and
+// encrypted when the store has a key.
+//
+//	lorebot:       name                      -> format version, salt, proof of the key
+//	state:         "state"                   -> [totals, last ids, language]
+//	channels:      channel                   -> [id, description, pauses, index statistics]
+//	conversations: conversation              -> [channel, thread, counts]
+//	threads:       (channel, thread id)      -> conversation
+//	waiting:       (live or backlog, conversation)
+//
+//	messages:      seq                       -> [message]
+//	identities:    (channel, message id)     -> seq, or a tombstone
+//	order:         position                  -> the summary that covers it, if any
+//	pending:       position
+//	backlog:       position
+//	postings:      (term, corpus, last id)   -> [up to 128 postings]
+//	asks:          (channel, message id)     -> [where to answer]
+//	answers:       seq                       -> [basis]
+//	people:        user                      -> [is Lorebot, erased up to]
+//	spoke:         (user, channel)           -> [time]
+//
+//	summaries:     summary                   -> [summary]
+//	roots:         (conversation, from, summary)
+//	thread-roots:  (channel, to, summary)
+//	entries:       entry                     -> [entry and its notes]
+//	ledger:        (channel, touched, entry) -> conversation, kind, standing
+//	citations:     (channel, message id, entry)
+//	dependents:    (node, node that rests on it)
+//	relics:        (channel, message id)     -> [the notes that outlive its expiry]
+//
+//	routines:      channel                   -> [routine]
+//	usage:         (day or channel, purpose) -> [calls and tokens]
+package storage

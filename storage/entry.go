@@ -1,0 +1,143 @@
+package storage
+
+import (
+	"slices"
+	"time"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+// EntryID identifies a ledger entry. Ids are never reused.
+type EntryID uint64
+
+// Kind is the section of the ledger that an entry stands in.
+type Kind uint8
+
+// The kinds, in the order that they are shown. Their values are part of the
+// file format.
+const (
+	Goal Kind = iota + 1
+	Decision
+	Constraint
+	Problem
+	TechStack
+	Fact
+)
+
+// Origin says who wrote a note or a summary.
+type Origin uint8
+
+// The origins. Their values are part of the file format.
+const (
+	ByModel   Origin = iota + 1
+	ByQuoting        // the built-in engine
+	ByPerson
+)
+
+// Act is what a note does to its entry.
+type Act uint8
+
+// The acts. Their values are part of the file format.
+const (
+	Stated    Act = iota + 1 // Text is the entry
+	Explained                // Text is its reason
+	Assigned                 // Text is its owner
+	Scheduled                // Text is its due date, as YYYY-MM-DD
+	Confirmed                // it was said again
+	Resolved                 // the goal is done, or the problem solved
+	Replaced                 // Successor takes its place
+	Corrected                // Text is a person's wording, which outranks Stated
+)
+
+// Citation points at the words that a note rests on.
+type Citation struct {
+	Conversation chat.ConversationID
+	Message      chat.MessageID
+	Quote        string
+}
+
+// Note is one thing that is known about an entry, and where it is known from.
+type Note struct {
+	Act       Act
+	Origin    Origin
+	Text      string
+	Successor EntryID
+	// By and At are the author and time of the source message, or of the
+	// person's change.
+	By chat.Author
+	At time.Time
+	// Source is zero for a person's note.
+	Source Citation
+	// Basis lists the versions of the messages that the note derives from, its
+	// source first. When one goes, the note goes. A note with no basis is primary
+	// data, and survives a rebuild: a person wrote it, or its source has expired.
+	Basis []Seq
+}
+
+// Entry is a line of the ledger, kept as the notes that make it up, so that
+// deleting a message takes back exactly what that message contributed.
+type Entry struct {
+	ID           EntryID
+	Kind         Kind
+	Conversation chat.ConversationID
+	// Source is the message that first stated the entry. It outlives the notes,
+	// so that an entry that is derived again gets its id and corrections back.
+	Source chat.MessageID
+	// Revision counts the entry's writes. It is zero for one not yet stored.
+	Revision uint64
+	// Preference marks a wish about how Lorebot should answer.
+	Preference bool
+	// Forgotten marks an entry that a person erased. It has no notes, and is not
+	// derived again.
+	Forgotten bool
+	Notes     []Note
+}
+
+// Latest returns the most recent note of an act, by the time it was said.
+func (e Entry) Latest(act Act) (latest Note, found bool) {
+	for _, note := range e.Notes {
+		if note.Act == act && (!found || !note.At.Before(latest.At)) {
+			latest, found = note, true
+		}
+	}
+	return latest, found
+}
+
+// Has reports whether the entry has a note of an act.
+func (e Entry) Has(act Act) bool {
+	return slices.ContainsFunc(e.Notes, func(note Note) bool { return note.Act == act })
+}
+
+// Dormant reports whether the entry has no text: it was forgotten, or what
+// stated it was withdrawn.
+func (e Entry) Dormant() bool { return !e.Has(Stated) && !e.Has(Corrected) }
+
+// Standing reports whether the entry is in force: neither replaced nor resolved.
+func (e Entry) Standing() bool { return !e.Dormant() && !e.Has(Replaced) && !e.Has(Resolved) }
+
+// Wording returns the note that holds the entry's text.
+func (e Entry) Wording() Note {
+	if correction, ok := e.Latest(Corrected); ok {
+		return correction
+	}
+	statement, _ := e.Latest(Stated)
+	return statement
+}
+
+// Time returns when the entry was first said.
+func (e Entry) Time() time.Time {
+	if statement, ok := e.Latest(Stated); ok {
+		return statement.At
+	}
+	return e.Wording().At
+}
+
+// Touched returns the time of the entry's latest note.
+func (e Entry) Touched() (latest time.Time) {
+	for _, note := range e.Notes {
+		if note.At.After(latest) {
+			latest = note.At
+		}
+	}
+	return latest
+}

@@ -1,0 +1,142 @@
+package storage
+
+import "github.com/lorebot/lorebot/chat"
+
+type entryRecord struct {
+	Kind         Kind               `cbor:"1,keyasint"`
+	Conversation conversationNumber `cbor:"2,keyasint"`
+	Source       chat.MessageID     `cbor:"3,keyasint,omitempty"`
+	Revision     uint64             `cbor:"4,keyasint"`
+	Preference   bool               `cbor:"5,keyasint,omitempty"`
+	Forgotten    bool               `cbor:"6,keyasint,omitempty"`
+	Notes        []noteRecord       `cbor:"7,keyasint,omitempty"`
+}
+
+type noteRecord struct {
+	Act          Act                `cbor:"1,keyasint"`
+	Origin       Origin             `cbor:"2,keyasint"`
+	Text         string             `cbor:"3,keyasint,omitempty"`
+	Successor    EntryID            `cbor:"4,keyasint,omitempty"`
+	By           authorRecord       `cbor:"5,keyasint"`
+	At           stamp              `cbor:"6,keyasint"`
+	Conversation conversationNumber `cbor:"7,keyasint,omitempty"`
+	Message      chat.MessageID     `cbor:"8,keyasint,omitempty"`
+	Quote        string             `cbor:"9,keyasint,omitempty"`
+	Basis        []Seq              `cbor:"10,keyasint,omitempty"`
+}
+
+// entry returns an entry, or the zero one, which is dormant.
+func (t *txn) entry(id EntryID) (Entry, bool) {
+	r, found := load[entryRecord](t.in(entriesBucket), serialKey(id))
+	if !found {
+		return Entry{}, false
+	}
+	return Entry{
+		ID:           id,
+		Kind:         r.Kind,
+		Conversation: t.conversationID(r.Conversation),
+		Source:       r.Source,
+		Revision:     r.Revision,
+		Preference:   r.Preference,
+		Forgotten:    r.Forgotten,
+		Notes:        convert(r.Notes, t.publicNote),
+	}, true
+}
+
+// indexedEntry returns an entry that an index lists.
+func (t *txn) indexedEntry(id EntryID) Entry {
+	entry, found := t.entry(id)
+	if !found {
+		t.in(entriesBucket).damaged(serialKey(id), ErrNotFound)
+	}
+	return entry
+}
+
+func (t *txn) publicNote(r noteRecord) Note {
+	return Note{
+		Act:       r.Act,
+		Origin:    r.Origin,
+		Text:      r.Text,
+		Successor: r.Successor,
+		By:        r.By.public(),
+		At:        r.At.time(),
+		Source:    Citation{Conversation: t.conversationID(r.Conversation), Message: r.Message, Quote: r.Quote},
+		Basis:     r.Basis,
+	}
+}
+
+func (t *txn) noteRecordOf(n Note) noteRecord {
+	return noteRecord{
+		Act:          n.Act,
+		Origin:       n.Origin,
+		Text:         n.Text,
+		Successor:    n.Successor,
+		By:           authorRecordOf(n.By),
+		At:           stampOf(n.At),
+		Conversation: t.ensureConversation(n.Source.Conversation),
+		Message:      n.Source.Message,
+		Quote:        n.Source.Quote,
+		Basis:        n.Basis,
+	}
+}
+
+// saveEntry stores the revision after old, which is zero for a new entry.
+func (t *txn) saveEntry(old, entry Entry) {
+	if old.ID != 0 {
+		t.listEntry(old, false)
+	}
+	save(t.in(entriesBucket), serialKey(entry.ID), entryRecord{
+		Kind:         entry.Kind,
+		Conversation: t.ensureConversation(entry.Conversation),
+		Source:       entry.Source,
+		Revision:     old.Revision + 1,
+		Preference:   entry.Preference,
+		Forgotten:    entry.Forgotten,
+		Notes:        convert(entry.Notes, t.noteRecordOf),
+	})
+	t.listEntry(entry, true)
+}
+
+// removeEntry deletes an entry outright, and dooms what repeats it.
+func (t *txn) removeEntry(entry Entry) {
+	t.listEntry(entry, false)
+	t.in(entriesBucket).delete(serialKey(entry.ID))
+	t.doomDependents(entryNode(entry.ID))
+	t.releasePredecessors(entry, Entry{})
+}
+
+// listEntry adds an entry to every index, or takes it out.
+func (t *txn) listEntry(entry Entry, present bool) {
+	conversation := t.ensureConversation(entry.Conversation)
+	channel := t.channelOf(conversation)
+	if k := channelKey(channel).stamp(stampOf(entry.Touched())).serial(uint64(entry.ID)); present {
+		t.in(ledgerBucket).put(k, ledgerRowOf(conversation, entry))
+	} else {
+		t.in(ledgerBucket).delete(k)
+	}
+	cite := func(channel channelNumber, id chat.MessageID) {
+		if id != "" {
+			t.in(citationsBucket).mark(identityKey(channel, id).serial(uint64(entry.ID)), present)
+		}
+	}
+	cite(channel, entry.Source)
+	for _, note := range entry.Notes {
+		if n := t.ensureConversation(note.Source.Conversation); n != 0 {
+			cite(t.channelOf(n), note.Source.Message)
+		}
+		restsOn := convert(note.Basis, messageNode)
+		if note.Act == Replaced {
+			restsOn = append(restsOn, successorNode(note.Successor))
+		}
+		t.link(entryNode(entry.ID), restsOn, present)
+	}
+	switch {
+	case entry.Dormant():
+	case present:
+		t.state.Entries++
+		t.index(t.entryDocument(entry))
+	default:
+		t.state.Entries--
+		t.unindex(t.entryDocument(entry))
+	}
+}

@@ -1,0 +1,136 @@
+package storage
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+// Entry returns one entry, dormant or not, or [ErrNotFound].
+func (s *Store) Entry(id EntryID) (Entry, error) {
+	entry, err := read(s, func(t *txn) Entry {
+		entry, _ := t.entry(id)
+		return entry
+	})
+	if err == nil && entry.ID == 0 {
+		err = fmt.Errorf("entry %d: %w", id, ErrNotFound)
+	}
+	return entry, err
+}
+
+// EntryQuery selects the entries of a channel and its threads. Dormant ones are never selected.
+type EntryQuery struct {
+	Channel chat.ChannelID
+	// Only, if set, narrows to the entries of one conversation of the channel.
+	Only        *chat.ConversationID
+	Kinds       []Kind    // nil for all
+	Standing    bool      // only standing entries
+	Preferences bool      // only preferences
+	Since       time.Time // only those Touched after it
+	Limit       int       // zero for no limit
+}
+
+// Entries returns entries, the most recently Touched first. It decodes only those
+// that it returns.
+func (s *Store) Entries(q EntryQuery) ([]Entry, error) {
+	return read(s, func(t *txn) (entries []Entry) {
+		for id := range t.selectEntries(q) {
+			if entries = append(entries, t.indexedEntry(id)); len(entries) == q.Limit {
+				break
+			}
+		}
+		return entries
+	})
+}
+
+// CountEntries counts what [Store.Entries] would return without a limit, decoding none.
+func (s *Store) CountEntries(q EntryQuery) (int, error) {
+	return read(s, func(t *txn) (count int) {
+		for range t.selectEntries(q) {
+			count++
+		}
+		return count
+	})
+}
+
+// EntriesFrom returns the entries, dormant ones included, whose Source is one of the
+// messages or that have a note citing one, ordered by id.
+func (s *Store) EntriesFrom(messages []chat.MessageRef) ([]Entry, error) {
+	return read(s, func(t *txn) []Entry {
+		var ids []EntryID
+		for _, ref := range messages {
+			for k := range t.in(citationsBucket).scan(identityKey(t.channels.numbers[ref.Channel], ref.ID)) {
+				ids = append(ids, EntryID(k.finalSerial()))
+			}
+		}
+		return convert(distinct(ids), t.indexedEntry)
+	})
+}
+
+// Predecessors returns the entries that have a [Replaced] note naming id, ordered by id.
+func (s *Store) Predecessors(id EntryID) ([]Entry, error) {
+	return read(s, func(t *txn) []Entry { return t.predecessors(id) })
+}
+
+func (t *txn) predecessors(id EntryID) []Entry {
+	return convert(t.dependents(successorNode(id)), func(n node) Entry { return t.indexedEntry(EntryID(n.id)) })
+}
+
+// entriesOf returns the ids of all the entries of a channel, dormant ones included.
+func (t *txn) entriesOf(channel channelNumber) (ids []EntryID) {
+	for k := range t.in(ledgerBucket).scan(channelKey(channel)) {
+		ids = append(ids, EntryID(k.finalSerial()))
+	}
+	return ids
+}
+
+// A row of the ledger bucket holds all that an [EntryQuery] asks about: the
+// entry's conversation, its kind, and these flags.
+const (
+	awakeFlag = 1 << iota
+	standingFlag
+	preferenceFlag
+)
+
+func ledgerFlags(awake, standing, preference bool) (flags byte) {
+	if awake {
+		flags |= awakeFlag
+	}
+	if standing {
+		flags |= standingFlag
+	}
+	if preference {
+		flags |= preferenceFlag
+	}
+	return flags
+}
+
+func ledgerRowOf(conversation conversationNumber, e Entry) []byte {
+	return conversationKey(conversation).tag(byte(e.Kind)).tag(ledgerFlags(!e.Dormant(), e.Standing(), e.Preference))
+}
+
+func (t *txn) selectEntries(q EntryQuery) iter.Seq[EntryID] {
+	wanted := ledgerFlags(true, q.Standing, q.Preferences)
+	since := stampOf(q.Since)
+	var only conversationNumber
+	if q.Only != nil {
+		only = t.findConversation(*q.Only)
+	}
+	return func(yield func(EntryID) bool) {
+		for k, row := range t.in(ledgerBucket).newestFirst(channelKey(t.channels.numbers[q.Channel])) {
+			if since != 0 && k.stampAt(numberSize) <= since {
+				return
+			}
+			conversation, kind, flags := conversationNumber(key(row).numberAt(0)), Kind(row[numberSize]), row[numberSize+1]
+			selected := flags&wanted == wanted &&
+				(q.Only == nil || conversation == only) &&
+				(q.Kinds == nil || slices.Contains(q.Kinds, kind))
+			if selected && !yield(EntryID(k.finalSerial())) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,73 @@
+package storage
+
+import (
+	"time"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+type personID struct {
+	platform chat.Platform
+	user     chat.UserID
+}
+
+// personRecord exists only for Lorebot itself and for those who were erased.
+type personRecord struct {
+	Self bool `cbor:"1,keyasint,omitempty"`
+	// Horizon is the time before which all that they said was erased.
+	Horizon stamp `cbor:"2,keyasint,omitempty"`
+}
+
+type speaker struct {
+	personID
+	channel channelNumber
+}
+
+// peopleSet spares a batch of messages a digest and a write for each.
+type peopleSet struct {
+	records map[personID]personRecord
+	spoke   map[speaker]stamp
+}
+
+// LastSpoke returns when a user last said something in a channel or its threads,
+// not counting messages addressed to Lorebot; or zero. A message that was deleted
+// since still counts, unless the user was erased.
+func (s *Store) LastSpoke(channel chat.ChannelID, user chat.UserID) (time.Time, error) {
+	return read(s, func(t *txn) time.Time {
+		at, _ := load[stamp](t.in(spokeBucket), t.speakerKey(speaker{personID{channel.Platform, user}, t.channels.numbers[channel]}))
+		return at.time()
+	})
+}
+
+func (t *txn) personKey(id personID) key {
+	return t.store.codec.digest(string(id.platform) + ":" + string(id.user))
+}
+
+func (t *txn) speakerKey(s speaker) key { return t.personKey(s.personID).number(uint32(s.channel)) }
+
+func (t *txn) person(id personID) personRecord {
+	record, known := t.people.records[id]
+	if !known {
+		record, _ = load[personRecord](t.in(peopleBucket), t.personKey(id))
+		t.people.records[id] = record
+	}
+	return record
+}
+
+func (t *txn) savePerson(id personID, record personRecord) {
+	if record != t.person(id) {
+		t.people.records[id] = record
+		save(t.in(peopleBucket), t.personKey(id), record)
+	}
+}
+
+func (t *txn) noteSpeaker(s speaker, at stamp) { t.people.spoke[s] = max(t.people.spoke[s], at) }
+
+func (t *txn) flushPeople() {
+	for s, at := range t.people.spoke {
+		k := t.speakerKey(s)
+		if known, _ := load[stamp](t.in(spokeBucket), k); at > known {
+			save(t.in(spokeBucket), k, at)
+		}
+	}
+}

@@ -1,0 +1,196 @@
+package storage
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+// Arrival says how events reached Lorebot.
+type Arrival uint8
+
+// The ways of arriving.
+const (
+	Live     Arrival = iota // from the platform, catch-up included
+	Imported                // from an export: a backlog that cron leaves alone
+)
+
+// Outcome is what recording an event did.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Ignored   Outcome = iota // not an event that the log records, or Lorebot's own message
+	Stored                   // a new message
+	Updated                  // a newer version of a message, a deletion, or a change to a channel
+	Duplicate                // nothing new
+	Erased                   // it was deleted, forgotten or expired before, and stays so
+	Paused                   // first sight of a message that was said during a pause; only its id is kept
+)
+
+// Record applies events in order, in one transaction, and returns an outcome for each.
+//
+// # Messages
+//
+// Credentials are masked. The latest edit wins, and of two copies of one version
+// the first stays. A version with the same text is a [Duplicate], of which only the
+// edit time is noted. An edit keeps the message's place, author and Addressed flag,
+// withdraws what derives from the old text (see [Store.Commit]), and makes the
+// message pending again. An edit made during a pause deletes the old text and
+// stores nothing. A tombstone beats everything, also one that arrives first.
+//
+// A message is [Ignored] if its role is [chat.Self], if [Store.RecordAnswer] has seen
+// its author, or if its id is empty or longer than 255 bytes. An unknown channel is
+// created with an unknown audience. When AnswerIn is set and the outcome is [Stored]
+// or [Paused], an [Ask] is stored too, which goes when the message is deleted.
+//
+// # Channels
+//
+// A [Live] description always wins, and sets [Channel.Live]. An [Imported] one only
+// fills in a channel that was never described live: it never widens a known
+// audience, and never blanks a known name, workspace or link. When a channel stops
+// being public, is left, or is erased, the answers elsewhere that drew on it are
+// withdrawn.
+//
+// [chat.ChannelLeft] sets [Channel.Left], once, and [chat.ChannelJoined] clears it.
+// [chat.Connected] clears it for the listed channels. If the list is complete, it
+// sets it for the other channels of their platform that were ever listed or joined,
+// direct ones excepted.
+//
+// After [chat.ChannelMoved], all that was stored reads back under the new id. If the
+// new id holds messages or entries already, the old channel counts as left instead.
+// [chat.ConversationDeleted] erases as [Store.EraseConversation] does, up to now.
+func (s *Store) Record(arrival Arrival, events []chat.Event) ([]Outcome, error) {
+	outcomes := make([]Outcome, len(events))
+	err := s.write(func(t *txn) {
+		for i, event := range events {
+			outcomes[i] = t.apply(event, arrival)
+			t.withdrawDoomed()
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return outcomes, nil
+}
+
+func (t *txn) apply(event chat.Event, arrival Arrival) Outcome {
+	var changed bool
+	switch e := event.(type) {
+	case chat.MessagePosted:
+		return t.post(e, arrival)
+	case chat.MessageDeleted:
+		if !usable(e.Message) {
+			return Ignored
+		}
+		changed = t.deleteMessage(t.ensureChannel(e.Message.Channel), e.Message.ID)
+	case chat.ConversationDeleted:
+		t.eraseConversation(e.Conversation, stampOf(time.Now()))
+		changed = true
+	case chat.ChannelDescribed:
+		changed = t.describe(e.Channel, arrival)
+	case chat.ChannelJoined:
+		changed = t.join(e.Channel)
+	case chat.ChannelLeft:
+		changed = t.leave(t.channel(e.Channel))
+	case chat.ChannelMoved:
+		changed = t.move(e.From, e.To)
+	case chat.Connected:
+		changed = t.connect(e)
+	default:
+		return Ignored
+	}
+	if changed {
+		return Updated
+	}
+	return Duplicate
+}
+
+// usable reports whether a message can be stored under its id. One that cannot is
+// ignored, since failing would hold up the rest of its batch for ever.
+func usable(ref chat.MessageRef) bool {
+	return ref.Channel.ID != "" && ref.ID != "" && len(ref.ID) <= maxIDSize
+}
+
+func (t *txn) post(event chat.MessagePosted, arrival Arrival) Outcome {
+	message := event.Message
+	author := personID{message.Conversation.Channel.Platform, message.Author.ID}
+	if !usable(message.Ref()) || len(message.Conversation.Thread) > maxIDSize ||
+		message.Author.Role == chat.Self || t.person(author).Self {
+		return Ignored
+	}
+	m := t.messageRecordOf(message)
+	channel := t.channels.records[t.channelOf(m.Conversation)]
+	switch seq, known := t.identity(channel.number, m.ID); {
+	case known && seq == tombstone:
+		return Erased
+	case known && seq == withheld:
+		return Duplicate
+	case known:
+		return t.edit(t.indexedMessage(seq), m, arrival)
+	case t.isBeyondHorizon(m) || m.Time < t.person(author).Horizon:
+		t.reviewRelics(channel.number, m.ID, m.Edited)
+		return Erased
+	}
+	t.addAsk(m, event.AnswerIn)
+	if channel.pausedAt(m.Time) || m.Edited != 0 && channel.pausedAt(m.Edited) {
+		t.setIdentity(channel.number, m.ID, withheld)
+		return Paused
+	}
+	queue := pendingBucket
+	if arrival == Imported {
+		queue = backlogBucket
+	}
+	t.addMessage(m, queue)
+	if !m.Addressed {
+		t.noteSpeaker(speaker{author, channel.number}, m.Time)
+	}
+	return Stored
+}
+
+func (t *txn) isBeyondHorizon(m messageRecord) bool {
+	conversation := t.conversation(m.Conversation)
+	return m.Time < max(conversation.Horizon, t.channels.records[conversation.Channel].Horizon)
+}
+
+func (t *txn) edit(old, version messageRecord, arrival Arrival) Outcome {
+	if version.Edited <= old.Edited || old.isAnswer() {
+		return Duplicate
+	}
+	m := old
+	m.Edited, m.Text, m.ReplyTo = version.Edited, version.Text, cmp.Or(version.ReplyTo, old.ReplyTo)
+	if m.Text == old.Text {
+		old.Edited = m.Edited
+		save(t.in(messagesBucket), serialKey(old.seq), old)
+		return Duplicate
+	}
+	queue := pendingBucket
+	if arrival == Imported && t.in(backlogBucket).has(old.position()) {
+		queue = backlogBucket
+	}
+	channel := t.channels.records[t.channelOf(old.Conversation)]
+	t.removeMessage(old)
+	t.reviewRelics(channel.number, m.ID, forever)
+	if channel.pausedAt(m.Edited) {
+		t.setIdentity(channel.number, m.ID, withheld)
+	} else {
+		t.addMessage(m, queue)
+	}
+	return Updated
+}
+
+// deleteMessage deletes a message, known or not, and reports whether that is news.
+func (t *txn) deleteMessage(channel channelNumber, id chat.MessageID) bool {
+	seq, known := t.identity(channel, id)
+	if known && seq == tombstone {
+		return false
+	}
+	if m, found := t.message(seq); found {
+		t.removeMessage(m)
+	}
+	t.setIdentity(channel, id, tombstone)
+	t.in(asksBucket).delete(identityKey(channel, id))
+	t.reviewRelics(channel, id, forever)
+	return true
+}

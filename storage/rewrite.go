@@ -1,0 +1,158 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+// Vacuum rewrites the file without the remains of deleted text. Writers wait
+// meanwhile, and nothing is lost; readers go on, except during the swap.
+func (s *Store) Vacuum(ctx context.Context) error {
+	if err := s.replaceFile(ctx, verbatim); err != nil {
+		return fmt.Errorf("vacuum %s: %w", s.path, err)
+	}
+	return nil
+}
+
+// Backup writes a consistent, compacted copy to path, atomically, with mode 0600.
+// Readers and writers go on meanwhile.
+func (s *Store) Backup(ctx context.Context, path string) error {
+	s.copying.Lock()
+	defer s.copying.Unlock()
+	if err := s.backup(ctx, path); err != nil {
+		return fmt.Errorf("back up to %s: %w", path, err)
+	}
+	return nil
+}
+
+func (s *Store) backup(ctx context.Context, path string) error {
+	path, err := resolve(path)
+	if err != nil {
+		return err
+	}
+	if target, err := os.Stat(path); err == nil {
+		if own, _ := os.Stat(s.path); target.IsDir() || os.SameFile(own, target) {
+			return errors.New("that is a folder or the store itself; name another file")
+		}
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	if err := draft.Close(); err != nil {
+		return err
+	}
+	db, err := s.copyTo(ctx, draft.Name(), verbatim)
+	if err != nil {
+		return err
+	}
+	if err := db.Close(); err != nil {
+		return err
+	}
+	if err := os.Rename(draft.Name(), path); err != nil {
+		return err
+	}
+	return syncFolder(path)
+}
+
+// encrypt replaces a plain file by an encrypted one.
+func (s *Store) encrypt(ctx context.Context) error {
+	h, err := newHeader(s.version, s.options.Key)
+	if err != nil {
+		return err
+	}
+	if err := s.replaceFile(ctx, encrypting(h)); err != nil {
+		return fmt.Errorf("encrypt: %w", err)
+	}
+	s.codec = h.codec
+	// Keyed digests sort differently, so the index was not written in order.
+	return s.replaceFile(ctx, verbatim)
+}
+
+// draftPath is where the file's replacement is written. Only the holder of the
+// file's lock touches it.
+func (s *Store) draftPath() string { return s.path + ".rewrite" }
+
+// removeDraft removes what an interrupted rewrite left behind.
+func (s *Store) removeDraft() error {
+	if err := os.Remove(s.draftPath()); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// replaceFile puts a copy in the file's place. Until the rename the old file is
+// whole, and from then on the new one, so a crash loses nothing.
+func (s *Store) replaceFile(ctx context.Context, how copier) error {
+	if s.options.ReadOnly {
+		return bolterrors.ErrDatabaseReadOnly
+	}
+	s.copying.Lock()
+	defer s.copying.Unlock()
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	fresh, err := s.copyTo(ctx, s.draftPath(), how)
+	if err != nil {
+		return err
+	}
+	s.swapping.Lock()
+	defer s.swapping.Unlock()
+	swap := s.swapOpen
+	if s.closeToSwap {
+		swap = s.swapClosed
+	}
+	if err := swap(fresh); err != nil {
+		return errors.Join(err, s.removeDraft())
+	}
+	return syncFolder(s.path)
+}
+
+// swapOpen renames while holding the locks of both files, so that no other process
+// gets in between. One that waits for the old file's lock notices: see lockDatabase.
+func (s *Store) swapOpen(fresh *bolt.DB) error {
+	if err := os.Rename(s.draftPath(), s.path); err != nil {
+		return errors.Join(err, fresh.Close())
+	}
+	old := s.db
+	s.db = fresh
+	return old.Close()
+}
+
+// swapClosed is for Windows, which renames no open file. If another process opens
+// the old file in between, the rename fails, and the store waits to get it back.
+func (s *Store) swapClosed(fresh *bolt.DB) error {
+	if err := fresh.Close(); err != nil {
+		return err
+	}
+	err := s.db.Close()
+	if err == nil {
+		err = os.Rename(s.draftPath(), s.path)
+	}
+	db, openErr := lockDatabase(s.path, Options{LockTimeout: time.Minute})
+	if openErr == nil {
+		s.db = db
+	}
+	return errors.Join(err, openErr)
+}
+
+// syncFolder makes a rename durable. Windows cannot sync a folder.
+func syncFolder(path string) error {
+	if runtime.GOOS == "windows" {
+		return nil
+	}
+	folder, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}

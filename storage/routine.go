@@ -1,0 +1,34 @@
+package storage
+
+import (
+	"time"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+// Routine is what Lorebot keeps about its own work in a channel. It holds no
+// chat text. It is stored by field name, so fields may be added but not renamed.
+type Routine struct {
+	// Greeted is set once Lorebot has said that it keeps notes.
+	Greeted bool
+	// CaughtUp is the time up to which the channel's history has been read.
+	CaughtUp time.Time
+}
+
+// Routine returns a channel's routine, which is zero at first.
+func (s *Store) Routine(channel chat.ChannelID) (Routine, error) {
+	return read(s, func(t *txn) Routine {
+		routine, _ := load[Routine](t.in(routinesBucket), channelKey(t.channels.numbers[channel]))
+		return routine
+	})
+}
+
+// UpdateRoutine changes a channel's routine atomically. The function must not call the store.
+func (s *Store) UpdateRoutine(channel chat.ChannelID, update func(*Routine)) error {
+	return s.write(func(t *txn) {
+		k := channelKey(t.ensureChannel(channel))
+		routine, _ := load[Routine](t.in(routinesBucket), k)
+		update(&routine)
+		save(t.in(routinesBucket), k, routine)
+	})
+}

@@ -1,0 +1,88 @@
+package storage
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+// Term is a word of a query, as [Store.Terms] gives it.
+type Term struct {
+	Text   string
+	Weight float64
+}
+
+// Query is a BM25 search within the given channels and nowhere else. Its statistics
+// count those channels alone, so that a score reveals nothing of the others.
+type Query struct {
+	// Terms that repeat add up their weights. One without a positive weight is left out.
+	Terms    []Term
+	Channels []chat.ChannelID
+	Limit    int // zero for no limit
+	// Accept, if set, filters messages before Limit applies. It must not call the store.
+	Accept func(Message) bool
+}
+
+// Hit is a message that matches a query.
+type Hit struct {
+	Message
+	Score float64
+}
+
+// EntryHit is an entry that matches a query.
+type EntryHit struct {
+	Entry
+	Score float64
+}
+
+// maxTies is how many results beyond the limit are read to find the newest of those
+// that score the same. Beyond that, the later arrival counts as the newer.
+const maxTies = 128
+
+// Search returns the best messages, best first, and the newer of two equals first.
+// A message is found by the first 64 KB of its text.
+func (s *Store) Search(q Query) ([]Hit, error) {
+	return read(s, func(t *txn) []Hit {
+		hits := best(t.score(messageCorpus, q), q.Limit, func(m match) (Hit, bool) {
+			record, found := t.message(Seq(m.document))
+			message := t.publicMessage(record)
+			return Hit{message, m.score}, found && (q.Accept == nil || q.Accept(message))
+		})
+		slices.SortStableFunc(hits, func(a, b Hit) int {
+			return cmp.Or(cmp.Compare(b.Score, a.Score), b.Time.Compare(a.Time), compareIDs(b.ID, a.ID))
+		})
+		return hits[:min(len(hits), orUnlimited(q.Limit))]
+	})
+}
+
+// SearchEntries returns the best entries that are not dormant, by the Text of their
+// notes, and by the quote of the [Stated] one unless it is corrected.
+func (s *Store) SearchEntries(q Query) ([]EntryHit, error) {
+	return read(s, func(t *txn) []EntryHit {
+		hits := best(t.score(entryCorpus, q), q.Limit, func(m match) (EntryHit, bool) {
+			entry, _ := t.entry(EntryID(m.document))
+			return EntryHit{entry, m.score}, !entry.Dormant()
+		})
+		slices.SortStableFunc(hits, func(a, b EntryHit) int {
+			return cmp.Or(cmp.Compare(b.Score, a.Score), b.Touched().Compare(a.Touched()))
+		})
+		return hits[:min(len(hits), orUnlimited(q.Limit))]
+	})
+}
+
+// best resolves matches, best first, until limit are accepted and those that tie
+// with the last have been seen.
+func best[H any](matches []match, limit int, resolve func(match) (H, bool)) (hits []H) {
+	limit = orUnlimited(limit)
+	var lastScore float64
+	for m := range bestFirst(matches) {
+		if len(hits) >= limit && (m.score < lastScore || len(hits)-limit >= maxTies) {
+			break
+		}
+		if hit, accepted := resolve(m); accepted {
+			hits, lastScore = append(hits, hit), m.score
+		}
+	}
+	return hits
+}

@@ -1,0 +1,168 @@
+package storage
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+type summaryRecord struct {
+	_  struct{} `cbor:",toarray"`
+	id SummaryID
+
+	Conversation conversationNumber
+	Level        int
+	From, To     stamp
+	Messages     int
+	Text         string
+	Origin       Origin
+	Covers       []Seq
+	Parts        []SummaryID
+	Basis        basisRecord
+	// FoldedInto is 0 for a root.
+	FoldedInto SummaryID
+}
+
+// Summaries returns the roots of a conversation's summaries, those that no other
+// folds, ordered by From. Its cost does not depend on the others.
+func (s *Store) Summaries(conversation chat.ConversationID) ([]Summary, error) {
+	return read(s, func(t *txn) []Summary { return t.publicSummaries(t.roots(t.findConversation(conversation))) })
+}
+
+// SummariesByID returns summaries in the order asked, leaving out those that are gone.
+func (s *Store) SummariesByID(ids []SummaryID) ([]Summary, error) {
+	return read(s, func(t *txn) []Summary { return t.publicSummaries(ids) })
+}
+
+// ThreadSummaries returns the newest (by To) root summaries with text among a
+// channel's threads, oldest first. Its cost depends on limit alone, which is zero
+// for no limit.
+func (s *Store) ThreadSummaries(channel chat.ChannelID, limit int) ([]Summary, error) {
+	return read(s, func(t *txn) []Summary {
+		var ids []SummaryID
+		for k := range t.in(threadRootsBucket).newestFirst(channelKey(t.channels.numbers[channel])) {
+			if ids = append(ids, SummaryID(k.finalSerial())); len(ids) == limit {
+				break
+			}
+		}
+		slices.Reverse(ids)
+		return t.publicSummaries(ids)
+	})
+}
+
+func (t *txn) publicSummaries(ids []SummaryID) (summaries []Summary) {
+	for _, id := range ids {
+		if r, found := t.summary(id); found {
+			summaries = append(summaries, Summary{
+				ID:           id,
+				Conversation: t.conversationID(r.Conversation),
+				Level:        r.Level,
+				From:         r.From.time(),
+				To:           r.To.time(),
+				Messages:     r.Messages,
+				Text:         r.Text,
+				Origin:       r.Origin,
+				Covers:       r.Covers,
+				Parts:        r.Parts,
+				Basis:        r.Basis.public(),
+			})
+		}
+	}
+	return summaries
+}
+
+func (t *txn) summary(id SummaryID) (r summaryRecord, found bool) {
+	r, found = load[summaryRecord](t.in(summariesBucket), serialKey(id))
+	r.id = id
+	return r, found
+}
+
+func (t *txn) roots(conversation conversationNumber) (ids []SummaryID) {
+	for k := range t.in(rootsBucket).scan(conversationKey(conversation)) {
+		ids = append(ids, SummaryID(k.finalSerial()))
+	}
+	return ids
+}
+
+// summariesOf returns all of a conversation's summaries, each before its parts.
+func (t *txn) summariesOf(conversation conversationNumber) (summaries []summaryRecord) {
+	for ids := t.roots(conversation); len(ids) > 0; ids = ids[1:] {
+		r, _ := t.summary(ids[0])
+		summaries = append(summaries, r)
+		ids = append(ids, r.Parts...)
+	}
+	return summaries
+}
+
+func (t *txn) addSummary(s Summary) SummaryID {
+	if s.Conversation == (chat.ConversationID{}) {
+		check(errors.New("a summary needs a conversation"))
+	}
+	t.state.LastSummary++
+	t.state.Summaries++
+	r := summaryRecord{
+		id:           t.state.LastSummary,
+		Conversation: t.ensureConversation(s.Conversation),
+		Level:        s.Level,
+		From:         stampOf(s.From),
+		To:           stampOf(s.To),
+		Messages:     s.Messages,
+		Text:         s.Text,
+		Origin:       s.Origin,
+		Covers:       s.Covers,
+		Parts:        s.Parts,
+		Basis:        basisRecordOf(s.Basis),
+	}
+	for _, seq := range r.Covers {
+		require(t.cover(seq, r.id), "message", seq)
+	}
+	for _, id := range r.Parts {
+		part, found := t.summary(id)
+		require(found && part.FoldedInto == 0, "summary", id)
+		t.placeSummary(part, r.id)
+	}
+	t.placeSummary(r, 0)
+	t.link(summaryNode(r.id), r.Basis.nodes(), true)
+	return r.id
+}
+
+// placeSummary stores a summary as a part of another, or with 0 as a root.
+func (t *txn) placeSummary(r summaryRecord, foldedInto SummaryID) {
+	r.FoldedInto = foldedInto
+	save(t.in(summariesBucket), serialKey(r.id), r)
+	t.markRoot(r, foldedInto == 0)
+}
+
+func (t *txn) markRoot(r summaryRecord, isRoot bool) {
+	t.in(rootsBucket).mark(conversationKey(r.Conversation).stamp(r.From).serial(uint64(r.id)), isRoot)
+	if c := t.conversation(r.Conversation); c.Thread != "" && r.Text != "" {
+		t.in(threadRootsBucket).mark(channelKey(c.Channel).stamp(r.To).serial(uint64(r.id)), isRoot)
+	}
+}
+
+// withdrawSummary removes a summary, if it still exists, and dooms what repeats it.
+func (t *txn) withdrawSummary(id SummaryID) {
+	r, found := t.summary(id)
+	if !found {
+		return
+	}
+	t.state.Summaries--
+	t.in(summariesBucket).delete(serialKey(id))
+	t.markRoot(r, false)
+	t.link(summaryNode(id), r.Basis.nodes(), false)
+	for _, seq := range r.Covers {
+		if m, found := t.message(seq); found {
+			t.enqueue(m, pendingBucket)
+		}
+	}
+	for _, id := range r.Parts {
+		if part, found := t.summary(id); found {
+			t.placeSummary(part, 0)
+		}
+	}
+	if r.FoldedInto != 0 {
+		t.doom(summaryNode(r.FoldedInto))
+	}
+	t.doomDependents(summaryNode(id))
+}

@@ -1,0 +1,127 @@
+package storage
+
+import (
+	"fmt"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// stateRecord holds the counters of the whole file.
+type stateRecord struct {
+	Language string `cbor:"1,keyasint"`
+	// Indexed is false while the search index is being built again.
+	Indexed bool `cbor:"2,keyasint"`
+	// Generation counts the transactions that changed a channel's record.
+	Generation uint64 `cbor:"3,keyasint"`
+
+	LastSeq          Seq                `cbor:"4,keyasint"`
+	LastEntry        EntryID            `cbor:"5,keyasint"`
+	LastSummary      SummaryID          `cbor:"6,keyasint"`
+	LastConversation conversationNumber `cbor:"7,keyasint"`
+
+	Messages      int `cbor:"8,keyasint"`
+	Conversations int `cbor:"9,keyasint"`
+	Entries       int `cbor:"10,keyasint"`
+	Summaries     int `cbor:"11,keyasint"`
+	Pending       int `cbor:"12,keyasint"`
+	Backlog       int `cbor:"13,keyasint"`
+}
+
+const stateKey = "state"
+
+// txn is one transaction. It keeps the records that change with every message in
+// memory, and writes each once, at the end.
+type txn struct {
+	store   *Store
+	raw     *bolt.Tx
+	buckets [bucketCount]*bucket
+
+	state         stateRecord
+	channels      channelSet
+	conversations conversationSet
+	people        peopleSet
+	postings      [corpusCount]map[string][]posting // changes to the index, by term
+	// doomed is what must be withdrawn before the transaction ends.
+	doomed []node
+}
+
+// read runs work in a read-only transaction, and returns its result.
+func read[T any](s *Store, work func(*txn) T) (result T, err error) {
+	s.swapping.RLock()
+	defer s.swapping.RUnlock()
+	err = guard(func() error {
+		return s.db.View(func(raw *bolt.Tx) error {
+			result = work(s.begin(raw))
+			return nil
+		})
+	})
+	return result, s.located(err)
+}
+
+// write runs work in a transaction, which is on disk when write returns nil.
+func (s *Store) write(work func(*txn)) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	return s.located(guard(func() error {
+		return s.db.Update(func(raw *bolt.Tx) error {
+			t := s.begin(raw)
+			work(t)
+			t.finish()
+			return nil
+		})
+	}))
+}
+
+// located adds the file's name to an error.
+func (s *Store) located(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", s.path, err)
+}
+
+func (s *Store) begin(raw *bolt.Tx) *txn {
+	t := &txn{store: s, raw: raw}
+	t.conversations.records = map[conversationNumber]*conversationRecord{}
+	if raw.Writable() {
+		t.conversations.before = map[conversationNumber]countsRecord{}
+		t.people = peopleSet{records: map[personID]personRecord{}, spoke: map[speaker]stamp{}}
+		t.postings = [corpusCount]map[string][]posting{{}, {}}
+	}
+	t.state = follow[stateRecord](t.in(stateBucket), key(stateKey))
+	t.channels.channelTable = t.channelTable()
+	return t
+}
+
+func (t *txn) finish() {
+	t.withdrawDoomed()
+	t.flushPostings()
+	t.flushConversations()
+	t.flushChannels()
+	t.flushPeople()
+	save(t.in(stateBucket), key(stateKey), t.state)
+	for _, b := range t.buckets {
+		if b != nil {
+			b.flush()
+		}
+	}
+}
+
+// in returns one of the file's buckets.
+func (t *txn) in(id bucketID) *bucket {
+	if t.buckets[id] == nil {
+		t.buckets[id] = openBucket(t.raw, layouts[id], t.store.codec)
+	}
+	return t.buckets[id]
+}
+
+func openBucket(tx *bolt.Tx, layout bucketLayout, c *codec) *bucket {
+	raw := tx.Bucket([]byte(layout.name))
+	if raw == nil {
+		check(damage("the bucket " + layout.name + " is missing"))
+	}
+	if layout.appended {
+		raw.FillPercent = 0.9
+	}
+	return &bucket{bucketLayout: layout, raw: raw, codec: c}
+}
