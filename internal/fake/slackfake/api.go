@@ -32,6 +32,7 @@ var methods = map[string]method{
 	"chat.update":           {(*Server).updateMessage, "chat:write", 50},
 	"conversations.history": {(*Server).history, "", 50},
 	"conversations.info":    {(*Server).channelInfo, "", 50},
+	"conversations.list":    {(*Server).channelList, "channels:read", 20},
 	"conversations.members": {(*Server).channelMembers, "", 100},
 	"conversations.replies": {(*Server).replies, "", 50},
 	"users.conversations":   {(*Server).userChannels, "", 50},
@@ -201,4 +202,15 @@ func pageOf[T any](s *Server, r request, field string, all []T) (object, refusal
 		next = strconv.Itoa(to)
 	}
 	return object{field: append([]T{}, all[from:to]...), "response_metadata": object{"next_cursor": next}}, ""
+}
+
+// channelList lists the public channels, which is the method's default.
+func (s *Server) channelList(r request) (object, refusal) {
+	var found []object
+	for _, id := range sortedKeys(s.channels) {
+		if c := s.channels[id]; c.kind() == "channels" {
+			found = append(found, c.object())
+		}
+	}
+	return pageOf(s, r, "channels", found)
 }

@@ -38,6 +38,7 @@ type block struct {
 	Type     string     `json:"type"`
 	Text     textObject `json:"text"`
 	Elements []block    `json:"elements"`
+	BlockID  string     `json:"block_id"`
 	ActionID string     `json:"action_id"`
 	Value    string     `json:"value"`
 }
@@ -78,7 +79,7 @@ func (p *Post) show(said content) refusal {
 	)
 	for _, b := range blocks {
 		for _, e := range b.Elements {
-			buttons = append(buttons, Button{Label: e.Text.Text, Value: e.Value, actionID: e.ActionID})
+			buttons = append(buttons, Button{Label: e.Text.Text, Value: e.Value, blockID: b.BlockID, actionID: e.ActionID})
 		}
 		if b.Text.Text != "" {
 			texts = append(texts, b.Text.Text)

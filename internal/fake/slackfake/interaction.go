@@ -65,7 +65,7 @@ func (s *Server) Press(post Post, user, label string) {
 		container["thread_ts"] = post.Thread
 	}
 	payload := object{"type": "block_actions", "container": container, "actions": []object{{
-		"type": "button", "block_id": "actions", "action_id": post.Buttons[at].actionID, "value": post.Buttons[at].Value,
+		"type": "button", "block_id": post.Buttons[at].blockID, "action_id": post.Buttons[at].actionID, "value": post.Buttons[at].Value,
 	}}}
 	if post.User != "" {
 		s.interact(c, user, s.ephemerals[slices.IndexFunc(s.ephemerals, func(p *Post) bool { return p.TS == post.TS })], payload)

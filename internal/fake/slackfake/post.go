@@ -27,7 +27,7 @@ type Post struct {
 }
 
 // Button is a button under a [Post].
-type Button struct{ Label, Value, actionID string }
+type Button struct{ Label, Value, blockID, actionID string }
 
 // Posts returns the bot's public messages in a channel and its threads, oldest first.
 func (s *Server) Posts(channelID string) []Post {

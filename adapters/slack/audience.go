@@ -1,0 +1,111 @@
+package slack
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/slack-go/slack"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+// Describe returns a channel as it is now, whether or not Lorebot is in it. A
+// refusal is [chat.ErrNoAccess].
+func (a *Adapter) Describe(ctx context.Context, channel chat.ChannelID) (chat.Channel, error) {
+	described, err := a.describe(ctx, channel.ID)
+	return described, inChannel("describe", channel.ID, err)
+}
+
+// describe returns as much as it found out, even with an error. What is missing
+// has its safe value.
+func (a *Adapter) describe(ctx context.Context, id string) (chat.Channel, error) {
+	out := chat.Channel{ID: channelID(id)}
+	self, err := a.directory.identity(ctx)
+	if err != nil {
+		return out, err
+	}
+	out.Workspace, out.Links = chat.WorkspaceID(self.team), permalinks(self.url, id)
+	info, err := a.directory.fetchChannel(ctx, id)
+	if err != nil {
+		return out, err
+	}
+	out.Name = info.Name
+	switch {
+	case info.IsIM || info.IsMpIM:
+		out.Audience.Visibility = chat.Direct
+	case info.IsPrivate:
+		out.Audience.Visibility = chat.Private
+	default:
+		out.Audience.Visibility = chat.Public
+	}
+	out.Audience.MembersOnly, err = a.membersOnly(ctx, info, self.team)
+	return out, err
+}
+
+func (a *Adapter) membersOnly(ctx context.Context, info *slack.Channel, team string) (bool, error) {
+	// Another workspace's people can read a shared channel without joining it.
+	if info.IsExtShared || info.IsPendingExtShared || !info.IsIM && (info.IsShared || info.IsOrgShared) {
+		return false, nil
+	}
+	members := []string{info.User}
+	if !info.IsIM {
+		var err error
+		members, err = fetchAll(ctx, a.api, func(cursor string) ([]string, string, error) {
+			return a.api.GetUsersInConversationContext(ctx, &slack.GetUsersInConversationParameters{
+				ChannelID: info.ID, Cursor: cursor, Limit: listPage,
+			})
+		})
+		if err != nil {
+			return false, err
+		}
+	}
+	for _, id := range members {
+		if member, err := a.directory.user(ctx, id); err != nil || member.isOutsider(team) {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// Access says which of the channels a person can read: those that they are in
+// and, for a full member, the public ones. Admin covers owners too.
+func (a *Adapter) Access(ctx context.Context, person chat.UserID, _ chat.ChannelID, channels []chat.ChannelID) (chat.Access, error) {
+	access, err := a.access(ctx, string(person), channels)
+	if err != nil {
+		return chat.Access{}, fmt.Errorf("find what Slack user %s can read: %w", person, err)
+	}
+	return access, nil
+}
+
+func (a *Adapter) access(ctx context.Context, id string, channels []chat.ChannelID) (access chat.Access, err error) {
+	self, err := a.directory.identity(ctx)
+	if err != nil {
+		return access, err
+	}
+	account, err := fetch(ctx, a.api, func() (*slack.User, error) { return a.api.GetUserInfoContext(ctx, id) })
+	if err != nil {
+		return access, err
+	}
+	// An outsider can be an admin too, of their own workspace.
+	full := fromSDK(account).isFullMember(self.team)
+	access.Admin = full && (account.IsAdmin || account.IsOwner)
+	if len(channels) == 0 {
+		return access, nil
+	}
+	joined, err := a.directory.memberships(ctx, id)
+	if err != nil {
+		return access, err
+	}
+	var public map[string]bool
+	if full {
+		if public, err = a.directory.publicChannels(ctx); err != nil {
+			return access, err
+		}
+	}
+	for _, channel := range channels {
+		if channel.Platform == chat.Slack && (joined[channel.ID] || public[channel.ID]) {
+			access.Readable = append(access.Readable, channel)
+		}
+	}
+	return access, nil
+}

@@ -1,0 +1,65 @@
+package slack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/slack-go/slack"
+
+	"github.com/lorebot/lorebot/internal/checkup"
+)
+
+const (
+	botTokenRemedy = "install the app, and set slack.bot_token to the Bot User OAuth Token (xoxb-…) on its OAuth & Permissions page"
+	appTokenRemedy = "turn Socket Mode on, and set slack.app_token to an app-level token (xapp-…) with the scope connections:write, from the app's Basic Information page"
+	scopesRemedy   = "paste the output of `bot manifest` into the app's App Manifest page, then reinstall the app"
+	networkRemedy  = "check slack.api_url, and that this machine can reach it"
+)
+
+// Check tries both tokens, and compares the bot's scopes with the manifest's. It
+// opens no connection, so a running bot loses no events to it.
+func (a *Adapter) Check(ctx context.Context) []checkup.Finding {
+	return append(a.checkBotToken(ctx), a.checkAppToken(ctx))
+}
+
+func (a *Adapter) checkBotToken(ctx context.Context) []checkup.Finding {
+	const check, scopesCheck = "Slack bot token", "Slack scopes"
+	auth, err := a.api.AuthTestContext(ctx)
+	if err != nil {
+		return []checkup.Finding{failure(check, err, botTokenRemedy)}
+	}
+	if auth.BotID == "" {
+		return []checkup.Finding{checkup.Fail(check, "it is a person's token, not a bot's", botTokenRemedy)}
+	}
+	token := checkup.Pass(check, fmt.Sprintf("@%s in %s (%s)", auth.User, auth.Team, auth.TeamID))
+
+	granted := strings.Split(strings.ReplaceAll(auth.Header.Get("X-OAuth-Scopes"), " ", ""), ",")
+	missing := slices.DeleteFunc(scopes(), func(scope string) bool { return slices.Contains(granted, scope) })
+	if len(missing) > 0 {
+		return []checkup.Finding{token, checkup.Fail(scopesCheck, "missing "+strings.Join(missing, ", "), scopesRemedy)}
+	}
+	return []checkup.Finding{token, checkup.Pass(scopesCheck, "all granted")}
+}
+
+func (a *Adapter) checkAppToken(ctx context.Context) checkup.Finding {
+	const check = "Slack app token"
+	if _, _, err := a.api.StartSocketModeContext(ctx); err != nil {
+		return failure(check, err, appTokenRemedy)
+	}
+	return checkup.Pass(check, "Socket Mode is available")
+}
+
+func failure(check string, err error, remedy string) checkup.Finding {
+	return checkup.Fail(check, err.Error(), remedyFor(err, remedy))
+}
+
+// remedyFor returns a token's remedy only if it was Slack that refused.
+func remedyFor(err error, remedy string) string {
+	if _, ok := errors.AsType[slack.SlackErrorResponse](err); ok {
+		return remedy
+	}
+	return networkRemedy
+}

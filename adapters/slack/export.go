@@ -1,0 +1,273 @@
+package slack
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+// What an export's reader leaves out.
+const (
+	skippedNotices  = "join, topic and other notices"
+	skippedEmpty    = "rows without a timestamp or without content"
+	skippedPrivate  = "private channels and DMs, which are imported only on request"
+	skippedUnlisted = "folders that no list of channels names"
+)
+
+// IsExport reports whether a folder or a zip holds a Slack export, at its top or
+// in a folder there.
+func IsExport(fsys fs.FS) bool {
+	_, found := exportRoot(fsys)
+	return found
+}
+
+// ReadExport reads an export by Slack or by slackdump, as [chat.ExportOptions]
+// describes. It holds one day's file in memory at a time, and refuses a file of
+// more than 512 MB. Each channel's messages come oldest first.
+func ReadExport(fsys fs.FS, options chat.ExportOptions) iter.Seq2[chat.Event, error] {
+	return func(yield func(chat.Event, error) bool) {
+		root, found := exportRoot(fsys)
+		if !found {
+			yield(nil, errors.New("no channels.json, so this is no Slack export; give the export's zip or its unpacked folder"))
+			return
+		}
+		x := &export{
+			fsys: root, options: options, yield: yield,
+			users: map[string]user{}, names: map[string]string{}, skipped: map[string]int{},
+		}
+		x.read()
+	}
+}
+
+// export is one reading of an export, and the [source] of its messages.
+type export struct {
+	fsys    fs.FS
+	options chat.ExportOptions
+	yield   func(chat.Event, error) bool
+	stopped bool
+
+	users   map[string]user
+	names   map[string]string // of the public channels
+	team    string
+	self    identity
+	folder  string // the one being read
+	skipped map[string]int
+}
+
+// listing is a channel in one of an export's lists.
+type listing struct {
+	ID          string   `json:"id"`
+	Name        string   `json:"name"`
+	Members     []string `json:"members"`
+	IsPrivate   bool     `json:"is_private"`
+	IsShared    bool     `json:"is_shared"`
+	IsExtShared bool     `json:"is_ext_shared"`
+
+	visibility chat.Visibility
+}
+
+func (x *export) emit(event chat.Event, err error) {
+	x.stopped = x.stopped || !x.yield(event, err)
+}
+
+func (x *export) read() {
+	x.readUsers()
+	unread := map[string]string{}
+	entries, err := fs.ReadDir(x.fsys, ".")
+	if err != nil {
+		x.emit(nil, err)
+	}
+	for _, entry := range entries {
+		if entry.IsDir() && !strings.HasPrefix(entry.Name(), "FC:") { // those belong to canvases
+			unread[folderKey(entry.Name())] = entry.Name()
+		}
+	}
+	for _, channel := range x.readListings() {
+		key := folderKey(cmp.Or(channel.Name, channel.ID))
+		if unread[key] == "" {
+			key = channel.ID
+		}
+		x.folder = unread[key]
+		delete(unread, key)
+		if channel.visibility != chat.Public && !x.options.Private {
+			x.skipped[skippedPrivate]++
+			continue
+		}
+		x.emit(chat.ChannelDescribed{Channel: x.describe(channel)}, nil)
+		x.readChannel(channel)
+	}
+	// Without its id, an unlisted folder's messages could not be matched with their live copies.
+	for _, x.folder = range unread {
+		if len(x.days()) > 0 {
+			x.skipped[skippedUnlisted]++
+		}
+	}
+	for _, what := range slices.Sorted(maps.Keys(x.skipped)) {
+		x.emit(nil, &chat.Skipped{What: what, Count: x.skipped[what]})
+	}
+}
+
+// readUsers also settles the workspace: the one that most users belong to.
+func (x *export) readUsers() {
+	teams := map[string]int{}
+	for _, name := range []string{"org_users.json", "users.json"} {
+		for _, u := range optionalRows[user](x, name) {
+			x.users[u.ID] = u
+			teams[u.Team]++
+			if u.IsBot && strings.EqualFold(u.name(), appName) {
+				x.self.user = u.ID
+			}
+		}
+	}
+	for _, team := range slices.Sorted(maps.Keys(teams)) {
+		if teams[team] > teams[x.team] || x.team == "" {
+			x.team = team
+		}
+	}
+}
+
+func (x *export) readListings() []listing {
+	var all []listing
+	for _, list := range []struct {
+		name       string
+		visibility chat.Visibility
+	}{{"channels.json", chat.Public}, {"groups.json", chat.Private}, {"mpims.json", chat.Direct}, {"dms.json", chat.Direct}} {
+		for i, channel := range optionalRows[listing](x, list.name) {
+			if channel.ID == "" {
+				x.emit(nil, fmt.Errorf("%s: row %d has no id", list.name, i+1))
+				continue
+			}
+			if channel.visibility = list.visibility; channel.IsPrivate && list.visibility == chat.Public {
+				channel.visibility = chat.Private
+			}
+			if channel.visibility == chat.Public {
+				x.names[channel.ID] = channel.Name
+			}
+			all = append(all, channel)
+		}
+	}
+	return all
+}
+
+func optionalRows[T any](x *export, name string) []T {
+	rows, err := readRows[T](x.fsys, name)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		x.emit(nil, err)
+	}
+	return rows
+}
+
+func (x *export) describe(channel listing) chat.Channel {
+	hasOutsider := slices.ContainsFunc(channel.Members, func(id string) bool { return x.users[id].isOutsider(x.team) })
+	return chat.Channel{
+		ID:        channelID(channel.ID),
+		Workspace: cmp.Or(chat.WorkspaceID(x.team), x.options.Workspace, chat.UnnamedWorkspace),
+		Name:      channel.Name,
+		Links:     permalinks(x.options.LinkBase, channel.ID),
+		Audience: chat.Audience{
+			Visibility:  channel.visibility,
+			MembersOnly: len(channel.Members) > 0 && !hasOutsider && !channel.IsShared && !channel.IsExtShared,
+		},
+	}
+}
+
+// days lists the present folder's files that are named for a date, in order.
+func (x *export) days() []string {
+	if x.folder == "" {
+		return nil
+	}
+	entries, err := fs.ReadDir(x.fsys, x.folder)
+	if err != nil {
+		x.emit(nil, err)
+	}
+	var days []string
+	for _, entry := range entries {
+		if _, err := time.Parse(time.DateOnly+".json", entry.Name()); err == nil {
+			days = append(days, path.Join(x.folder, entry.Name()))
+		}
+	}
+	return days
+}
+
+// readChannel yields a channel's messages in time order. Files are cut at midnight
+// in a time zone that varies, so each one's messages wait to be sorted with the next's.
+func (x *export) readChannel(channel listing) {
+	direct := channel.Name == "" && x.self.user != "" && slices.Contains(channel.Members, x.self.user)
+	var waiting []chat.Message
+	for _, day := range x.days() {
+		if x.stopped {
+			return
+		}
+		held := len(waiting)
+		waiting = x.readDay(waiting, channel.ID, direct, day)
+		slices.SortStableFunc(waiting, func(a, b chat.Message) int { return a.Time.Compare(b.Time) })
+		if len(waiting) > held {
+			x.emitMessages(waiting[:held])
+			waiting = slices.Delete(waiting, 0, held)
+		}
+	}
+	x.emitMessages(waiting)
+}
+
+func (x *export) emitMessages(messages []chat.Message) {
+	for _, m := range messages {
+		x.emit(chat.MessagePosted{Message: m}, nil)
+	}
+}
+
+// readDay appends a file's messages to a list. It yields deletions at once.
+func (x *export) readDay(list []chat.Message, channel string, direct bool, name string) []chat.Message {
+	r := reader{source: x, self: x.self}
+	err := eachRow(x.fsys, name, func(row int, m *message) {
+		if id := m.deleted(); id != "" {
+			x.emit(chat.MessageDeleted{Message: chat.MessageRef{Channel: channelID(channel), ID: id}}, nil)
+			return
+		}
+		if m.Subtype == "message_changed" {
+			m = m.edit()
+		}
+		if m == nil || !m.isSpeech() {
+			x.skipped[skippedNotices]++
+			return
+		}
+		switch said, err := r.read(channel, direct, m); {
+		case m.TS == "" || err == nil && said.Text == "":
+			x.skipped[skippedEmpty]++
+		case err != nil:
+			x.emit(nil, fmt.Errorf("%s: row %d: %w", name, row, err))
+		default:
+			list = append(list, said)
+		}
+	})
+	if err != nil {
+		x.emit(nil, err)
+	}
+	return list
+}
+
+func (x *export) user(id string) user          { return x.users[id] }
+func (x *export) channelName(id string) string { return x.names[id] }
+
+// fileText reads a file that slackdump has saved. Slack's own exports hold none.
+func (x *export) fileText(f file) string {
+	for _, name := range []string{"__uploads/" + f.ID + "/" + f.Name, x.folder + "/attachments/" + f.ID + "-" + f.Name} {
+		if !fs.ValidPath(name) {
+			continue
+		}
+		if saved, err := x.fsys.Open(name); err == nil {
+			text := readFileText(saved)
+			_ = saved.Close()
+			return text
+		}
+	}
+	return ""
+}

@@ -1,0 +1,117 @@
+package slack
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/slack-go/slack"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+const historyPageSize = "200" // the most that Slack recommends
+
+type historyPage struct {
+	slack.SlackResponse
+	Messages []message `json:"messages"`
+}
+
+// History returns one page of a channel, newest page first, or of a thread,
+// oldest page first. A refusal is [chat.ErrNoAccess].
+func (a *Adapter) History(ctx context.Context, request chat.HistoryRequest) (chat.HistoryPage, error) {
+	page, err := a.history(ctx, request)
+	return page, inChannel("read the history of", request.Conversation.Channel.ID, err)
+}
+
+func (a *Adapter) history(ctx context.Context, request chat.HistoryRequest) (out chat.HistoryPage, err error) {
+	conversation := request.Conversation
+	self, err := a.directory.identity(ctx)
+	if err != nil {
+		return out, err
+	}
+	info, err := a.directory.channel(ctx, conversation.Channel.ID)
+	if err != nil {
+		return out, err
+	}
+	page, err := a.api.history(ctx, conversation, window(request))
+	if err != nil {
+		return out, err
+	}
+	r := reader{source: lookups{directory: a.directory, names: ctx, files: ctx}, self: self}
+	for i := range page.Messages {
+		m := &page.Messages[i]
+		// A thread's pages repeat its parent, and a channel's show the replies that
+		// were also sent there. Each belongs to the other's history.
+		if isReply := m.Thread != "" && m.Thread != m.TS; isReply != conversation.IsThread() {
+			continue
+		}
+		if last, err := parseTimestamp(m.LatestReply); m.ReplyCount > 0 || err == nil {
+			out.Threads = append(out.Threads, chat.ThreadActivity{Thread: chat.MessageID(m.TS), Replies: m.ReplyCount, LastReply: last})
+		}
+		if id := m.deleted(); id != "" {
+			out.Deleted = append(out.Deleted, id)
+		} else if m.isSpeech() {
+			posted, err := r.posted(conversation.Channel.ID, info.IsIM, m)
+			if err != nil {
+				return chat.HistoryPage{}, err
+			}
+			out.Messages = append(out.Messages, posted)
+		}
+	}
+	slices.SortFunc(out.Messages, func(a, b chat.MessagePosted) int { return a.Message.Time.Compare(b.Message.Time) })
+	out.Next = page.ResponseMetadata.Cursor
+	return out, ctx.Err() // look-ups that were cut short have left names out
+}
+
+// window always gives an upper bound: without one, Slack pages in the other direction.
+func window(request chat.HistoryRequest) url.Values {
+	query := url.Values{"limit": {historyPageSize}, "cursor": {request.Cursor}, "latest": {"9999999999"}}
+	if request.After.Unix() > 0 {
+		query.Set("oldest", formatTimestamp(request.After))
+	}
+	if !request.Before.IsZero() {
+		query.Set("latest", formatTimestamp(request.Before))
+	}
+	return query
+}
+
+// history calls conversations.history or conversations.replies. It goes around
+// the SDK, to decode the answer as [message].
+func (c *client) history(ctx context.Context, conversation chat.ConversationID, query url.Values) (historyPage, error) {
+	method := "conversations.history"
+	query.Set("channel", conversation.Channel.ID)
+	query.Set("include_all_metadata", "1")
+	if conversation.IsThread() {
+		method = "conversations.replies"
+		query.Set("ts", string(conversation.Thread))
+	}
+	return fetch(ctx, c, func() (page historyPage, err error) {
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url+method, strings.NewReader(query.Encode()))
+		if err != nil {
+			return page, err
+		}
+		request.Header.Set("Authorization", "Bearer "+c.token)
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		response, err := c.web.Do(request)
+		if err != nil {
+			return page, err
+		}
+		defer response.Body.Close()
+		if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil && response.StatusCode == http.StatusTooManyRequests {
+			return page, &slack.RateLimitedError{RetryAfter: time.Duration(seconds) * time.Second}
+		}
+		if response.StatusCode != http.StatusOK {
+			return page, slack.StatusCodeError{Code: response.StatusCode, Status: response.Status}
+		}
+		if err := lenient(json.NewDecoder(response.Body).Decode(&page)); err != nil {
+			return page, err
+		}
+		return page, page.Err()
+	})
+}

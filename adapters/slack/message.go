@@ -1,0 +1,198 @@
+package slack
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+const slackbot = "USLACKBOT"
+
+// message is the part of a Slack message that Lorebot reads, in events, history
+// and exports alike. The SDK's types would decode much more, and fail a whole
+// page over one field of an unexpected type.
+type message struct {
+	Subtype    string  `json:"subtype"`
+	TS         string  `json:"ts"`
+	Thread     string  `json:"thread_ts"`
+	User       string  `json:"user"`
+	Profile    profile `json:"user_profile"`
+	BotID      string  `json:"bot_id"`
+	BotProfile profile `json:"bot_profile"`
+	Username   string  `json:"username"`
+	Edited     struct {
+		TS string `json:"ts"`
+	} `json:"edited"`
+
+	Text        string          `json:"text"`
+	Blocks      json.RawMessage `json:"blocks"` // rarely needed, so decoded on demand
+	Attachments []attachment    `json:"attachments"`
+	Files       []file          `json:"files"`
+	File        *file           `json:"file"` // in old exports
+
+	ReplyCount  int       `json:"reply_count"`
+	LatestReply string    `json:"latest_reply"`
+	Metadata    *metadata `json:"metadata"`
+
+	// These belong to the subtypes message_changed and message_deleted.
+	Current   *message `json:"message"`
+	Previous  *message `json:"previous_message"`
+	DeletedTS string   `json:"deleted_ts"`
+}
+
+type profile struct {
+	DisplayName string `json:"display_name"`
+	RealName    string `json:"real_name"`
+	Name        string `json:"name"`
+}
+
+func (p profile) name() string { return cmp.Or(p.DisplayName, p.RealName, p.Name) }
+
+// lenient forgives a field of an unexpected type, which the decoder has skipped.
+func lenient(err error) error {
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
+		return nil
+	}
+	return err
+}
+
+// isSpeech tells what someone said from notices such as joins and new topics.
+func (m *message) isSpeech() bool {
+	switch m.Subtype {
+	case "", "file_share", "me_message", "thread_broadcast", "reply_broadcast", "bot_message":
+		return true
+	}
+	return false
+}
+
+// deleted returns the id of the message that m reports as gone, if any. A parent
+// with replies is not removed but turned into a tombstone.
+func (m *message) deleted() chat.MessageID {
+	switch {
+	case m.Subtype == "tombstone":
+		return chat.MessageID(m.TS)
+	case m.Subtype == "message_changed" && m.Current != nil:
+		return m.Current.deleted()
+	case m.Subtype == "message_deleted":
+		return chat.MessageID(m.DeletedTS)
+	}
+	return ""
+}
+
+// edit returns the new version in a message_changed, or nil if what people read
+// is the same: unfurls, pins and reply counts are reported as changes too.
+func (m *message) edit() *message {
+	current, previous := m.Current, m.Previous
+	switch {
+	case current == nil || !current.isSpeech():
+		return nil
+	case previous == nil && current.Edited.TS == "":
+		return nil
+	case previous == nil:
+		return current
+	case reader{source: noSource{}}.text(current) == reader{source: noSource{}}.text(previous):
+		return nil
+	case current.Edited.TS == previous.Edited.TS: // an app's update, or a file's removal
+		current.Edited.TS = m.TS
+	}
+	return current
+}
+
+// source supplies what a message only refers to. Each method returns its zero
+// value for what it does not know.
+type source interface {
+	user(id string) user
+	// channelName knows public channels only: others' names are not for every reader.
+	channelName(id string) string
+	fileText(f file) string
+}
+
+type noSource struct{}
+
+func (noSource) user(string) user          { return user{} }
+func (noSource) channelName(string) string { return "" }
+func (noSource) fileText(file) string      { return "" }
+
+// reader turns Slack's messages into Lorebot's.
+type reader struct {
+	source
+	self identity
+}
+
+// read converts speech. Direct says that the channel is a DM with Lorebot.
+func (r reader) read(channel string, direct bool, m *message) (chat.Message, error) {
+	posted, err := parseTimestamp(m.TS)
+	if err != nil {
+		return chat.Message{}, err
+	}
+	out := chat.Message{
+		Conversation: channelID(channel).Main(), ID: chat.MessageID(m.TS),
+		Author: r.author(m), Time: posted, Text: r.text(m),
+	}
+	if m.Thread != m.TS {
+		out.Conversation.Thread = chat.MessageID(m.Thread)
+	}
+	if m.Edited.TS != "" {
+		if out.Edited, err = parseTimestamp(m.Edited.TS); err != nil {
+			return chat.Message{}, err
+		}
+	}
+	out.Addressed = out.Author.Role == chat.Person && (direct || r.mentionsSelf(m.Text))
+	return out, nil
+}
+
+// posted is read, plus where an answer belongs.
+func (r reader) posted(channel string, direct bool, m *message) (chat.MessagePosted, error) {
+	said, err := r.read(channel, direct, m)
+	event := chat.MessagePosted{Message: said}
+	if said.Addressed {
+		event.AnswerIn = said.Conversation
+		if !direct && !said.Conversation.IsThread() {
+			event.AnswerIn.Thread = said.ID
+		}
+	}
+	return event, err
+}
+
+func (r reader) author(m *message) chat.Author {
+	var known user
+	if m.User != "" {
+		known = r.user(m.User)
+	}
+	id := cmp.Or(m.User, m.BotID, m.Username)
+	author := chat.Author{
+		ID:   chat.UserID(id),
+		Name: cmp.Or(m.Username, known.name(), m.Profile.name(), m.BotProfile.name(), id),
+	}
+	switch {
+	case r.self.wrote(m):
+		author.Role = chat.Self
+	case m.BotID != "" || known.IsBot || slices.Contains([]string{"", slackbot}, m.User):
+		author.Role = chat.Bot
+	}
+	return author
+}
+
+func parseTimestamp(ts string) (time.Time, error) {
+	whole, fraction, _ := strings.Cut(ts, ".")
+	seconds, err := strconv.ParseUint(whole, 10, 34)
+	micros, fractionErr := strconv.ParseUint(fraction, 10, 64)
+	if err != nil || fractionErr != nil && fraction != "" || len(fraction) > 6 {
+		return time.Time{}, fmt.Errorf("%.40q is not a Slack timestamp such as 1700000000.000100", ts)
+	}
+	for range 6 - len(fraction) {
+		micros *= 10
+	}
+	return time.Unix(int64(seconds), int64(micros)*1000).UTC(), nil
+}
+
+func formatTimestamp(t time.Time) string {
+	return fmt.Sprintf("%d.%06d", t.Unix(), t.Nanosecond()/1000)
+}

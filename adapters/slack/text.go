@@ -1,0 +1,194 @@
+package slack
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxFileText is the size, in bytes, of the largest file whose text is read.
+const maxFileText = 16 << 10
+
+var (
+	// token matches Slack's <target> and <target|label>.
+	token = regexp.MustCompile(`<[^<>\s|]+(?:\|[^<>]*)?>`)
+	// fileToken matches the credential that exports append to file addresses.
+	fileToken = regexp.MustCompile(`[?&]t=xox[a-z]-[\w-]+`)
+	unescaper = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&")
+)
+
+type attachment struct {
+	Pretext  string `json:"pretext"`
+	Author   string `json:"author_name"`
+	Title    string `json:"title"`
+	Text     string `json:"text"`
+	Footer   string `json:"footer"`
+	Fallback string `json:"fallback"`
+	Fields   []struct {
+		Title string `json:"title"`
+		Value string `json:"value"`
+	} `json:"fields"`
+	Blocks json.RawMessage `json:"blocks"`
+	Files  []file          `json:"files"`
+
+	IsShare     bool   `json:"is_share"`
+	IsMsgUnfurl bool   `json:"is_msg_unfurl"`
+	IsAppUnfurl bool   `json:"is_app_unfurl"`
+	FromURL     string `json:"from_url"`
+	OriginalURL string `json:"original_url"`
+}
+
+func (a *attachment) isPreview() bool {
+	return !a.IsShare && (a.IsMsgUnfurl || a.IsAppUnfurl || a.FromURL != "" || a.OriginalURL != "")
+}
+
+type file struct {
+	ID       string `json:"id"`
+	Name     string `json:"name"`
+	Title    string `json:"title"`
+	Mode     string `json:"mode"`
+	Mimetype string `json:"mimetype"`
+	Size     int    `json:"size"`
+	URL      string `json:"url_private"`
+}
+
+func (f file) isSmallText() bool {
+	isText := strings.HasPrefix(f.Mimetype, "text/") || f.Mimetype == "application/json"
+	return isText && f.Mode != "external" && f.Size <= maxFileText
+}
+
+// text returns what people saw of a message.
+func (r reader) text(m *message) string {
+	body := m.Text
+	// Where an app sends blocks, its text is only for notifications. A person's
+	// blocks repeat the text.
+	if body == "" || m.BotID != "" || m.User == "" {
+		body = cmp.Or(blocksMarkup(m.Blocks), body)
+	}
+	if r.self.wrote(m) {
+		body = strings.ReplaceAll(body, guard, "")
+	}
+	parts := []string{r.plain(body)}
+	for i := range m.Attachments {
+		if a := &m.Attachments[i]; !a.isPreview() {
+			parts = append(parts, r.attachment(a))
+		}
+	}
+	files := m.Files
+	if len(files) == 0 && m.File != nil {
+		files = []file{*m.File}
+	}
+	return joinLines(append(parts, r.files(files))...)
+}
+
+func (r reader) attachment(a *attachment) string {
+	parts := []string{a.Pretext, a.Title, a.Text}
+	for _, field := range a.Fields {
+		parts = append(parts, strings.TrimPrefix(field.Title+": "+field.Value, ": "))
+	}
+	markup := cmp.Or(joinLines(append(parts, blocksMarkup(a.Blocks))...), a.Fallback)
+	if a.IsShare {
+		return joinLines("[forwarded from "+cmp.Or(a.Author, "someone")+"]", r.plain(markup), r.files(a.Files))
+	}
+	return r.plain(joinLines(a.Author, markup, a.Footer))
+}
+
+func (r reader) files(files []file) string {
+	var parts []string
+	for _, f := range files {
+		if f.Mode == "tombstone" || f.Mode == "hidden_by_limit" {
+			continue
+		}
+		parts = append(parts, "[file: "+cmp.Or(f.Name, f.Title, "unnamed")+"]")
+		if f.isSmallText() {
+			parts = append(parts, r.fileText(f))
+		}
+	}
+	return joinLines(parts...)
+}
+
+// plain resolves Slack's markup. Entities are decoded last, so that text which
+// someone typed never becomes a token.
+func (r reader) plain(markup string) string {
+	if strings.Contains(markup, "<") {
+		if r.mentionsSelf(markup) {
+			markup = r.withoutMention(markup)
+		}
+		markup = fileToken.ReplaceAllString(token.ReplaceAllStringFunc(markup, r.resolve), "")
+	}
+	if strings.Contains(markup, "&") {
+		markup = unescaper.Replace(markup)
+	}
+	return markup
+}
+
+func (r reader) resolve(token string) string {
+	target, label, _ := strings.Cut(token[1:len(token)-1], "|")
+	switch id := target[1:]; target[0] {
+	case '@':
+		if id == r.self.user {
+			return ""
+		}
+		return "@" + escaper.Replace(cmp.Or(r.user(id).name(), unescaper.Replace(label), id))
+	case '#':
+		if label == "" {
+			label = cmp.Or(r.channelName(id), "private-channel")
+		}
+		return "#" + label
+	case '!':
+		kind, _, _ := strings.Cut(id, "^")
+		if kind == "date" {
+			return label
+		}
+		return "@" + strings.TrimPrefix(cmp.Or(label, kind), "@")
+	}
+	// Slack links what looks like an address, and keeps what was typed as the label.
+	if _, address, _ := strings.Cut(target, ":"); label == "" || label == target || label == strings.TrimPrefix(address, "//") {
+		return cmp.Or(label, target)
+	}
+	return label + " (" + target + ")"
+}
+
+func (r reader) mentionsSelf(markup string) bool {
+	_, after, found := strings.Cut(markup, "<@"+r.self.user)
+	for found && !strings.HasPrefix(after, ">") && !strings.HasPrefix(after, "|") {
+		_, after, found = strings.Cut(after, "<@"+r.self.user)
+	}
+	return found && r.self.user != ""
+}
+
+// withoutMention removes Lorebot's mention with the punctuation that sets it off.
+func (r reader) withoutMention(markup string) string {
+	before, after, found := strings.Cut(markup, "<@"+r.self.user+">")
+	if !found {
+		return markup
+	}
+	return before + strings.TrimLeft(after, ",: \u00a0")
+}
+
+func joinLines(parts ...string) string {
+	for i := range parts {
+		parts[i] = strings.TrimSpace(parts[i])
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
+}
+
+// asText decodes a file by its byte-order mark, or else as UTF-8.
+func asText(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+}
+
+// readFileText returns a small file's text, or "" if it cannot be read whole.
+func readFileText(r io.Reader) string {
+	text, err := io.ReadAll(io.LimitReader(asText(r), 2*maxFileText+1))
+	if err != nil || len(text) > 2*maxFileText {
+		return ""
+	}
+	return strings.ReplaceAll(string(text), "\r\n", "\n")
+}
