@@ -15,7 +15,7 @@ import (
 type phrases []phrase
 
 type phrase struct {
-	tree     func() *syntax.Regexp
+	needs    func() *literals
 	compiled func() *regexp.Regexp
 }
 
@@ -23,12 +23,12 @@ func pattern(alternatives ...string) phrases {
 	var all phrases
 	for _, source := range alternatives {
 		all = append(all, phrase{
-			tree: sync.OnceValue(func() *syntax.Regexp {
+			needs: sync.OnceValue(func() *literals {
 				tree, err := syntax.Parse(source, syntax.Perl)
 				if err != nil {
 					panic(err) // the patterns are constants
 				}
-				return tree
+				return new(literalsOf(tree, false))
 			}),
 			compiled: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) }),
 		})
@@ -39,26 +39,51 @@ func pattern(alternatives ...string) phrases {
 // MatchString reports whether any of the expressions matches text.
 func (p phrases) MatchString(text string) bool {
 	return slices.ContainsFunc(p, func(one phrase) bool {
-		return hasLiterals(text, one.tree()) && one.compiled().MatchString(text)
+		return one.needs().in(text) && one.compiled().MatchString(text)
 	})
 }
 
-// couldMatch is false if no part of text can match.
-func (p phrases) couldMatch(text string) bool {
-	return slices.ContainsFunc(p, func(one phrase) bool { return hasLiterals(text, one.tree()) })
+// literals is the fixed text that a match needs, in any order.
+type literals struct {
+	text       string
+	prefix     bool // text must come first
+	all, oneOf []literals
 }
 
-// hasLiterals reports whether text holds the literal strings that a match needs,
-// in any order.
-func hasLiterals(text string, re *syntax.Regexp) bool {
+func literalsOf(re *syntax.Regexp, prefix bool) literals {
+	var l literals
 	switch re.Op {
 	case syntax.OpLiteral:
-		return re.Flags&syntax.FoldCase != 0 || strings.Contains(text, string(re.Rune))
+		if re.Flags&syntax.FoldCase == 0 {
+			l.text, l.prefix = string(re.Rune), prefix
+		}
 	case syntax.OpAlternate:
-		return slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return hasLiterals(text, sub) })
+		for _, sub := range re.Sub {
+			l.oneOf = append(l.oneOf, literalsOf(sub, prefix))
+		}
 	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
-		return !slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return !hasLiterals(text, sub) })
+		for _, sub := range re.Sub {
+			l.all = append(l.all, literalsOf(sub, prefix))
+			prefix = sub.Op == syntax.OpBeginText
+		}
 	default:
-		return true
 	}
+	return l
+}
+
+func (l *literals) in(text string) bool {
+	if l.prefix {
+		return strings.HasPrefix(text, l.text)
+	}
+	for i := range l.all {
+		if !l.all[i].in(text) {
+			return false
+		}
+	}
+	for i := range l.oneOf {
+		if l.oneOf[i].in(text) {
+			return true
+		}
+	}
+	return len(l.oneOf) == 0 && strings.Contains(text, l.text)
 }

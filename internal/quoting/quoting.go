@@ -13,7 +13,6 @@ package quoting
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -92,12 +91,11 @@ func read(s sentence) (Statement, bool) {
 			return s, true
 		}
 	}
-	text := normalize(s.text)
-	if !labelled && !couldState(text) || isQuestion(body) || joke.MatchString(text) {
+	if isQuestion(body) || joke.MatchString(normalize(s.text)) {
 		return Statement{}, false
 	}
 	for _, p := range partings(body) {
-		statement, ok := Statement{Kind: kind}, isLabelledClaim(p.claim)
+		statement, ok := Statement{Kind: kind}, labelled && isLabelledClaim(p.claim)
 		if !labelled {
 			statement, ok = classify(p.claim, p.reason != "")
 		}
@@ -122,11 +120,6 @@ func read(s sentence) (Statement, bool) {
 
 // plea matches the call for help after a problem, which leaves the problem stated.
 var plea = regexp.MustCompile(`(?i)(?:,| -) (?:any ?(?:one|body|ideas?|help)|(?:can|could|does) (?:any|some)\w+|how (?:do|can) i|what (?:do|can|should) i|please)\b`)
-
-// couldState is a quick test that spares most sentences the full reading.
-func couldState(text string) bool {
-	return preference.couldMatch(text) || slices.ContainsFunc(rules, func(r rule) bool { return r.says.couldMatch(text) })
-}
 
 func isLabelledClaim(claim string) bool {
 	text := normalize(claim)
