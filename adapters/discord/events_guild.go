@@ -41,15 +41,15 @@ func (t *translator) guildCreated(ctx context.Context, e guildEvent) error {
 	}
 	returned := t.missing[e.ID]
 	delete(t.missing, e.ID)
-	if returned {
-		t.cache.dropChannels(func(ch channel) bool { return ch.GuildID == e.ID })
+	if returned { // The event lists all that is left, except archived threads.
+		t.cache.dropChannels(func(ch channel) bool { return ch.GuildID == e.ID && !ch.Type.isThread() })
 	}
 	t.cache.edit(func() { t.cache.guilds[e.ID] = e.guild })
 	t.cache.putChannels(e.ID, slices.Concat(e.Channels, e.Threads)...)
+	t.reconcile(e.ID)
 	if returned && t.connected { // An outage is a gap, like a lost connection.
 		t.announce(ctx)
 	}
-	t.reconcile(e.ID)
 	return nil
 }
 

@@ -65,8 +65,9 @@ func (s *Server) routes() http.Handler {
 		"GET /channels/{channel}/messages/{message}":                 s.inChannel(getMessage),
 		"PATCH /channels/{channel}/messages/{message}":               s.inChannel(editMessage),
 		"DELETE /channels/{channel}/messages/{message}":              s.inChannel(deleteMessage),
-		"GET /channels/{channel}/threads/archived/public":            s.inChannel(listArchivedPublic),
-		"GET /channels/{channel}/users/@me/threads/archived/private": s.inChannel(listArchivedPrivate),
+		"GET /channels/{channel}/threads/archived/public":            s.inChannel(listArchived(publicThread, ReadHistory)),
+		"GET /channels/{channel}/threads/archived/private":           s.inChannel(listArchived(privateThread, ManageThreads)),
+		"GET /channels/{channel}/users/@me/threads/archived/private": s.inChannel(listJoinedArchived),
 		"GET /channels/{channel}/thread-members/{user}":              s.inChannel(getThreadMember),
 
 		"POST /interactions/{id}/{token}/callback":         s.callback,

@@ -171,27 +171,32 @@ func listMessages(c *channel, r *http.Request) (any, *refusal) {
 	return page, nil
 }
 
-func listArchivedPublic(c *channel, r *http.Request) (any, *refusal) {
-	before, err := time.Parse(time.RFC3339, cmp.Or(r.FormValue("before"), "9999-01-01T00:00:00Z"))
-	if err != nil {
-		return nil, invalid("before must be a timestamp")
+func listArchived(kind int, needed Permissions) func(*channel, *http.Request) (any, *refusal) {
+	return func(c *channel, r *http.Request) (any, *refusal) {
+		before, err := time.Parse(time.RFC3339, cmp.Or(r.FormValue("before"), "9999-01-01T00:00:00Z"))
+		switch {
+		case err != nil:
+			return nil, invalid("before must be a timestamp")
+		case !c.allows(c.s.bot.id, needed):
+			return nil, missingAccess()
+		}
+		return c.pageOfArchived(r,
+			func(t *channel) bool { return t.kind == kind && t.archived.Before(before) },
+			func(a, b *channel) int { return b.archived.Compare(a.archived) })
 	}
-	return c.listArchived(r,
-		func(t *channel) bool { return t.kind == publicThread && t.archived.Before(before) },
-		func(a, b *channel) int { return b.archived.Compare(a.archived) })
 }
 
-func listArchivedPrivate(c *channel, r *http.Request) (any, *refusal) {
+func listJoinedArchived(c *channel, r *http.Request) (any, *refusal) {
 	if c.kind != textChannel {
 		return nil, invalid("only text channels have private threads")
 	}
 	before := r.FormValue("before")
-	return c.listArchived(r,
+	return c.pageOfArchived(r,
 		func(t *channel) bool { return t.members[c.s.bot.id] && (before == "" || compareIDs(t.id, before) < 0) },
 		func(a, b *channel) int { return compareIDs(b.id, a.id) })
 }
 
-func (c *channel) listArchived(r *http.Request, keep func(*channel) bool, order func(a, b *channel) int) (any, *refusal) {
+func (c *channel) pageOfArchived(r *http.Request, keep func(*channel) bool, order func(a, b *channel) int) (any, *refusal) {
 	limit, refused := c.s.pageLimit(r)
 	switch {
 	case refused != nil:
