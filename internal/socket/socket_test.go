@@ -86,10 +86,3 @@ func TestOtherFilesAreKept(t *testing.T) {
 		must(t, err)
 	})
 }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

@@ -1,0 +1,184 @@
+package importer
+
+import (
+	"archive/zip"
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/lorebot/lorebot/adapters/discord"
+	"github.com/lorebot/lorebot/adapters/slack"
+	"github.com/lorebot/lorebot/chat"
+)
+
+const (
+	// headBytes of a file tell what it is.
+	headBytes = 128 << 10
+	// maxUnpacked bounds the JSON in one zip. The readers bound each file or message.
+	maxUnpacked = 64 << 30
+
+	expected = "give a Slack export's zip or folder, or JSON from DiscordChatExporter"
+)
+
+// Find yields the exports in files and folders, in order. Each must be read
+// before the next is taken. A path that cannot be read, or holds no export,
+// yields an export that is only that fault.
+func Find(paths []string, options chat.ExportOptions) iter.Seq[Export] {
+	return func(yield func(Export) bool) {
+		f := finder{options: options, yield: yield}
+		for _, name := range paths {
+			switch info, err := os.Stat(name); {
+			case err != nil:
+				f.fault(name, err)
+			case info.IsDir():
+				f.tree(os.DirFS(name), name)
+			default:
+				f.file(os.DirFS(filepath.Dir(name)), filepath.Base(name), name, true)
+			}
+		}
+	}
+}
+
+// FindIn is [Find] for a file system, which faults call by the given name.
+func FindIn(files fs.FS, name string, options chat.ExportOptions) iter.Seq[Export] {
+	return func(yield func(Export) bool) { (&finder{options: options, yield: yield}).tree(files, name) }
+}
+
+type finder struct {
+	options chat.ExportOptions
+	yield   func(Export) bool
+	found   int // exports and faults
+	stopped bool
+}
+
+func (f *finder) send(export Export) { f.stopped = f.stopped || !f.yield(export) }
+
+func (f *finder) export(export Export) {
+	f.found++
+	f.send(export)
+}
+
+func (f *finder) fault(name string, err error) {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	f.export(only(fmt.Errorf("%s: %w", name, err)))
+}
+
+func only(err error) Export { return func(yield func(chat.Event, error) bool) { yield(nil, err) } }
+
+// tree looks through a folder or a zip, which must hold something.
+func (f *finder) tree(files fs.FS, name string) {
+	before := f.found
+	f.folder(files, name)
+	if f.found == before {
+		f.fault(name, errors.New("holds no export; "+expected))
+	}
+}
+
+func (f *finder) folder(files fs.FS, name string) {
+	// IsExport would also accept the folder above an export, which may hold others.
+	if _, err := fs.Stat(files, "channels.json"); err == nil && slack.IsExport(files) {
+		f.export(within(name, slack.ReadExport(files, f.options)))
+		return
+	}
+	entries, err := fs.ReadDir(files, ".")
+	if err != nil {
+		f.fault(name, err)
+	}
+	for _, entry := range entries {
+		base := entry.Name()
+		switch extension := strings.ToLower(path.Ext(base)); {
+		case f.stopped:
+			return
+		case strings.HasPrefix(base, ".") || base == "__MACOSX" || strings.HasSuffix(base, "_Files"):
+			// Left by the system, or attachments, which may be anybody's JSON.
+		case entry.IsDir():
+			if sub, err := fs.Sub(files, base); err != nil {
+				f.fault(filepath.Join(name, base), err)
+			} else {
+				f.folder(sub, filepath.Join(name, base))
+			}
+		case extension == ".json" || extension == ".zip":
+			f.file(files, base, filepath.Join(name, base), false)
+		}
+	}
+}
+
+// file reads a zip or a Discord export. Any other file is a fault if it was asked
+// for by name, or is too broken to tell what it was.
+func (f *finder) file(files fs.FS, base, name string, asked bool) {
+	file, err := files.Open(base)
+	if err != nil {
+		f.fault(name, err)
+		return
+	}
+	defer file.Close()
+	content := bufio.NewReaderSize(file, headBytes)
+	head, err := content.Peek(headBytes)
+	whole := errors.Is(err, io.EOF)
+	switch {
+	case err != nil && !whole:
+		f.fault(name, err)
+	case bytes.HasPrefix(head, []byte("PK")):
+		if archive, err := openZip(file); err != nil {
+			f.fault(name, err)
+		} else {
+			f.tree(archive, name)
+		}
+	case discord.IsExport(bytes.NewReader(head)):
+		f.export(discord.ReadExport(content, name, f.options))
+	case asked || whole && !json.Valid(head):
+		f.fault(name, errors.New("not an export, or a damaged one; "+expected))
+	default:
+		f.send(only(&chat.Skipped{What: "files that are no export", Count: 1}))
+	}
+}
+
+func openZip(file fs.File) (*zip.Reader, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	content, ok := file.(io.ReaderAt)
+	if !ok || !info.Mode().IsRegular() {
+		return nil, errors.New("a zip cannot be read from a pipe or from another zip; save it as a file first")
+	}
+	archive, err := zip.NewReader(content, info.Size())
+	if err != nil {
+		return nil, fmt.Errorf("%w; it may be cut short, so download it again", err)
+	}
+	var unpacked uint64
+	for _, member := range archive.File {
+		if strings.EqualFold(path.Ext(member.Name), ".json") {
+			unpacked += min(member.UncompressedSize64, maxUnpacked+1)
+		}
+		if unpacked > maxUnpacked {
+			return nil, errors.New("holds more than 64 GiB of JSON; export shorter stretches of time")
+		}
+	}
+	return archive, nil
+}
+
+// within says in an export's faults which export they are in.
+func within(name string, export Export) Export {
+	return func(yield func(chat.Event, error) bool) {
+		for event, err := range export {
+			if err != nil {
+				err = fmt.Errorf("%s: %w", name, err)
+			}
+			if !yield(event, err) {
+				return
+			}
+		}
+	}
+}
