@@ -34,12 +34,12 @@ func (a *Adapter) Run(ctx context.Context, deliver func(context.Context, []chat.
 	sessions := rate.NewLimiter(rate.Every(sessionSpacing), sessionBurst)
 	retry := backoff.ExponentialBackOff{InitialInterval: delay, RandomizationFactor: 0.2, Multiplier: 2, MaxInterval: 24 * delay}
 	registered := false
-	for {
+	for ctx.Err() == nil {
 		registered = registered || a.registerCommands(ctx)
 		t := newTranslator(a, deliver)
 		started, err := a.connect(ctx, sessions, t)
 		if ctx.Err() != nil {
-			return nil
+			break
 		}
 		if t.connected {
 			err = errors.Join(err, deliver(ctx, []chat.Event{chat.Disconnected{}}))
@@ -53,8 +53,9 @@ func (a *Adapter) Run(ctx context.Context, deliver func(context.Context, []chat.
 			pause = max(0, delay-time.Since(started))
 		}
 		a.log.Warn("connection lost", "error", err, "retry_in", pause.Round(time.Millisecond))
-		_ = sleep(ctx, pause) // If ctx has ended, the next round sees that.
+		_ = sleep(ctx, pause) // The loop's condition sees ctx end.
 	}
+	return nil //nolint:nilerr // The end of ctx is how Run is meant to stop.
 }
 
 // connect runs one connection to its end, and says when its session started.
