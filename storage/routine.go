@@ -13,6 +13,14 @@ type Routine struct {
 	Greeted bool
 	// CaughtUp is the time up to which the channel's history has been read.
 	CaughtUp time.Time
+	// Joined is when Lorebot began to listen there. No earlier mention is answered.
+	Joined time.Time
+	// Oldest is the time before which no history is read.
+	Oldest time.Time
+	// Backfilled is set once the history from Oldest to Joined has been read.
+	// Until then, BackfillCursor is the platform's mark of the next page.
+	Backfilled     bool
+	BackfillCursor string
 }
 
 // Routine returns a channel's routine, which is zero at first.

@@ -47,6 +47,12 @@ type Directory interface {
 	Access(ctx context.Context, user chat.UserID, in chat.ChannelID, channels []chat.ChannelID) (chat.Access, error)
 }
 
+// Renamer is an adapter whose slash commands may go by other names, which
+// Lorebot then uses when it tells people what to type.
+type Renamer interface {
+	CommandNames() (summary, memory string)
+}
+
 // Whisperer is an adapter that can answer a message to its author alone, as
 // commands that are typed as mentions need.
 type Whisperer interface {

@@ -1,0 +1,137 @@
+package agent
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+// namesChannel reports whether an operator's word for a channel means this one.
+func namesChannel(word string, channel chat.Channel) bool {
+	return word == channel.ID.ID || word == channel.ID.String() ||
+		channel.Name != "" && strings.EqualFold(strings.TrimPrefix(word, "#"), channel.Name)
+}
+
+func listsUser(list []string, platform chat.Platform, user chat.UserID) bool {
+	return slices.Contains(list, string(user)) || slices.Contains(list, string(platform)+":"+string(user))
+}
+
+func (a Access) servesUser(platform chat.Platform, user chat.UserID) bool {
+	return !listsUser(a.DenyUsers, platform, user) && (len(a.AllowUsers) == 0 || listsUser(a.AllowUsers, platform, user))
+}
+
+// servesChannel judges a private thread by its parent as well as by itself.
+func (a Access) servesChannel(channel, parent chat.Channel) bool {
+	listed := func(list []string) bool {
+		return slices.ContainsFunc(list, func(word string) bool {
+			return namesChannel(word, channel) || parent.ID.ID != "" && namesChannel(word, parent)
+		})
+	}
+	switch {
+	case listed(a.DenyChannels):
+		return false
+	case channel.Audience.Visibility == chat.Direct:
+		return !a.NoDMs
+	}
+	return len(a.AllowChannels) == 0 || listed(a.AllowChannels)
+}
+
+// gate applies the access rules to one batch of events. It remembers the
+// descriptions in the batch, which the store has not seen yet.
+type gate struct {
+	bot      *Bot
+	channels map[chat.ChannelID]chat.Channel
+}
+
+func (b *Bot) newGate() gate { return gate{b, map[chat.ChannelID]chat.Channel{}} }
+
+// serves reports whether Lorebot may listen and speak in a channel.
+func (b *Bot) serves(id chat.ChannelID) (bool, error) { return b.newGate().serves(id) }
+
+func (g gate) serves(id chat.ChannelID) (bool, error) {
+	channel, err := g.channel(id)
+	if err != nil {
+		return false, err
+	}
+	parent, err := g.channel(channel.Parent)
+	return err == nil && g.bot.options.Access.servesChannel(channel, parent), err
+}
+
+func (g gate) channel(id chat.ChannelID) (chat.Channel, error) {
+	if channel, ok := g.channels[id]; ok || id.ID == "" {
+		return channel, nil
+	}
+	stored, err := g.bot.channel(id)
+	g.channels[id] = stored.Channel
+	return stored.Channel, err
+}
+
+// admit returns the event as it is to be recorded, or nil.
+func (g gate) admit(event chat.Event) (chat.Event, error) {
+	switch e := event.(type) {
+	case chat.ChannelDescribed:
+		g.channels[e.Channel.ID] = e.Channel
+		served, err := g.serves(e.Channel.ID)
+		if !served && e.Channel.Audience.Visibility != chat.Direct {
+			// What was recorded before the channel was denied is recalled nowhere.
+			e.Channel.Audience = chat.Audience{}
+		}
+		return e, err
+	case chat.MessagePosted:
+		id, author := e.Message.Conversation.Channel, e.Message.Author
+		if served, err := g.serves(id); !served {
+			return nil, err
+		}
+		servedUser := g.bot.options.Access.servesUser(id.Platform, author.ID)
+		if !servedUser && g.channels[id].Audience.Visibility == chat.Direct {
+			return nil, nil
+		}
+		if !servedUser || author.Role != chat.Person {
+			e.AnswerIn = chat.ConversationID{}
+		}
+		return e, nil
+	case chat.CommandInvoked, chat.ButtonPressed, chat.Disconnected:
+		return nil, nil
+	}
+	return event, nil
+}
+
+// rateLimit counts each person's answers on one platform.
+type rateLimit struct {
+	perMinute int
+
+	mu     sync.Mutex
+	people map[chat.UserID]*allowance
+}
+
+type allowance struct {
+	*rate.Limiter
+	told bool // that they are over the limit, since their last answer
+}
+
+// take uses up one answer, at the time it was asked for, so that mentions which
+// are found together after a gap do not count as a burst. A person who is over
+// the limit is to be told once, or the notices would be a flood of their own.
+func (r *rateLimit) take(user chat.UserID, asked time.Time) (allowed, tell bool) {
+	if r.perMinute <= 0 {
+		return true, false
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	a := r.people[user]
+	if a == nil {
+		maps.DeleteFunc(r.people, func(_ chat.UserID, a *allowance) bool { return a.TokensAt(asked) >= float64(r.perMinute) })
+		a = &allowance{Limiter: rate.NewLimiter(rate.Limit(r.perMinute)/60, r.perMinute)}
+		r.people[user] = a
+	}
+	allowed = a.AllowN(asked, 1)
+	tell = !allowed && !a.told
+	a.told = !allowed
+	return allowed, tell
+}

@@ -1,0 +1,165 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/memory"
+	"github.com/lorebot/lorebot/storage"
+)
+
+// What a draft says when it cannot become an answer.
+const (
+	cannotAnswer = "Sorry, something went wrong, and I could not answer that."
+	interrupted  = "I am restarting, and will answer this if I am back soon."
+	withdrawn    = "The question was deleted."
+)
+
+const (
+	// postTries is how often a post is tried before it is left to a later sweep.
+	postTries = 4
+	// lastWords is how long a shutdown waits for drafts to be finished.
+	lastWords = 3 * time.Second
+)
+
+// answer gives an ask its answer. If that cannot be posted, the ask stays open.
+func (p *platform) answer(ctx context.Context, a ask) {
+	outcome, err := p.tryAnswer(ctx, a)
+	if errors.Is(err, chat.ErrNoAccess) {
+		err = errors.Join(err, p.store.CloseAsk(a.message.Ref()))
+	}
+	p.warn(ctx, "a mention was not answered", err, "conversation", a.message.Conversation, "message", a.message.ID)
+	if err == nil || ctx.Err() == nil {
+		p.observer.Replied(p.name, outcome, time.Since(a.message.Time))
+	}
+}
+
+func (p *platform) tryAnswer(ctx context.Context, a ask) (Outcome, error) {
+	switch wanted, err := p.wanted(a); {
+	case err != nil:
+		return Failed, err
+	case !wanted:
+		return Dropped, p.store.CloseAsk(a.message.Ref())
+	}
+	question, err := p.question(a)
+	if err != nil {
+		return Failed, err
+	}
+	reply := &answering{adapter: p.adapter, ask: a}
+	if err := retry(ctx, func() error { return reply.begin(ctx) }); err != nil {
+		return Failed, err
+	}
+	question.Progress = reply.draft.Update
+	answer, failure := p.memory.Answer(ctx, question)
+
+	// From here on a shutdown waits a little, so that no draft is left half written.
+	ending, stop := linger(ctx)
+	defer stop()
+	switch open, err := p.awaits(a); {
+	case err == nil && !open:
+		_, err = reply.finish(ending, withdrawn)
+		return Dropped, err
+	case failure != nil && ctx.Err() != nil:
+		_, err = reply.finish(ending, interrupted)
+		return Failed, errors.Join(failure, err)
+	case failure != nil:
+		if _, err = reply.finish(ending, cannotAnswer); err == nil {
+			err = p.store.CloseAsk(a.message.Ref())
+		}
+		return Failed, errors.Join(failure, err)
+	}
+	posted, err := reply.finish(ending, answer.Markdown)
+	if err == nil {
+		err = p.memory.RecordAnswer(a.message.Ref(), posted, answer)
+	}
+	switch {
+	case err != nil:
+		return Failed, err
+	case answer.Quoted:
+		return Quoted, nil
+	}
+	return Answered, nil
+}
+
+// wanted reports whether an ask is to be answered, now that its turn has come.
+// The access rules may have changed since it was stored.
+func (p *platform) wanted(a ask) (bool, error) {
+	if p.stale(a.message.Time) || !p.options.Access.servesUser(p.name, a.message.Author.ID) {
+		return false, nil
+	}
+	if served, err := p.serves(a.message.Conversation.Channel); !served {
+		return false, err
+	}
+	return p.awaits(a)
+}
+
+// question returns what an ask asks, as last edited.
+func (p *platform) question(a ask) (memory.Question, error) {
+	m := a.message
+	question := memory.Question{
+		Conversation: m.Conversation,
+		Asker:        m.Author,
+		Text:         m.Text,
+		Instructions: p.Instructions(m.Conversation.Channel),
+	}
+	switch logged, err := p.store.Message(m.Ref()); {
+	case err == nil:
+		question.Message, question.Text = m.ID, logged.Text
+	case !errors.Is(err, storage.ErrNotFound):
+		return question, err
+	}
+	return question, nil
+}
+
+// answering is the post of one answer, across the tries that it may take.
+type answering struct {
+	adapter Adapter
+	ask     ask
+	draft   chat.Draft // nil unless begun and not finished
+}
+
+func (a *answering) begin(ctx context.Context) error {
+	draft, err := a.adapter.Begin(ctx, a.ask.post(""))
+	a.ask.tried = true
+	if err == nil {
+		a.draft = draft
+	}
+	return err
+}
+
+func (a *answering) finish(ctx context.Context, markdown string) (posted chat.Message, err error) {
+	err = retry(ctx, func() error {
+		if a.draft == nil {
+			if err := a.begin(ctx); err != nil {
+				return err
+			}
+		}
+		posted, err = a.draft.Finish(ctx, markdown)
+		a.draft = nil
+		return err
+	})
+	return posted, err
+}
+
+// retry tries at least once, and a few more times unless the platform refuses.
+func retry(ctx context.Context, try func() error) error {
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		err := try()
+		if errors.Is(err, chat.ErrNoAccess) {
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	}, backoff.WithMaxTries(postTries))
+	return err
+}
+
+// linger returns a context that ends [lastWords] after ctx does.
+func linger(ctx context.Context) (context.Context, context.CancelFunc) {
+	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(lastWords, cancel) })
+	return lingering, func() { stop(); cancel() }
+}

@@ -1,0 +1,106 @@
+package agent
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/internal/markdown"
+	"github.com/lorebot/lorebot/internal/view"
+)
+
+func announcement(markdown string) result { return result{markdown: markdown, announce: true} }
+
+func remember(_ context.Context, r *request) (result, error) {
+	if r.arguments == "" {
+		return result{}, errUsage
+	}
+	entry, err := r.memory.Remember(r.conversation, r.user, r.arguments)
+	return announcement(r.who() + " added an entry:\n\n" + view.Entry(entry)), err
+}
+
+func correct(_ context.Context, r *request) (result, error) {
+	id, text := cutWord(r.arguments)
+	if text == "" {
+		return result{}, errUsage
+	}
+	entry, err := r.memory.Correct(r.conversation, r.user, id, text)
+	return announcement(r.who() + " corrected an entry:\n\n" + view.Entry(entry)), err
+}
+
+// forgetEntry does not repeat the entry, whose text someone wanted gone.
+func forgetEntry(_ context.Context, r *request) (result, error) {
+	id, rest := cutWord(r.arguments)
+	if id == "" || rest != "" {
+		return result{}, errUsage
+	}
+	err := r.memory.Forget(r.conversation, r.user, id)
+	return announcement(r.who() + " erased the entry " + markdown.Escape(strings.ToUpper(id)) + "."), err
+}
+
+const forGood = " The messages themselves stay in the chat, and I will not read them again. This cannot be undone."
+
+// forgetMe is not announced: it is nobody's business but the caller's.
+func forgetMe(_ context.Context, r *request) (result, error) {
+	if !r.confirmed {
+		return result{
+			markdown: "Erase from my memory all that you have said, in every conversation, and the notes that rest on it?" + forGood,
+			confirm:  "Erase",
+		}, nil
+	}
+	platform := r.conversation.Channel.Platform
+	erased, err := r.store.EraseUser(platform, r.user.ID, time.Now())
+	if err != nil {
+		return result{}, err
+	}
+	r.log.Info("erased a person's messages at their request", "platform", platform, "user", r.user.ID, "messages", erased)
+	return result{markdown: "I have erased " + view.Count(erased, "message", "messages") + " of yours, and what I made of them."}, nil
+}
+
+func forgetHere(_ context.Context, r *request) (result, error) {
+	// A DM is its members' own.
+	if !r.admin && r.channel.Audience.Visibility != chat.Direct {
+		return result{}, refusal("Only an admin can erase a conversation. `/memory forget me` erases your own messages.")
+	}
+	place := "this conversation and its threads"
+	if r.conversation.IsThread() {
+		place = "this thread"
+	}
+	if !r.confirmed {
+		return result{markdown: "Erase my whole memory of " + place + "?" + forGood, confirm: "Erase"}, nil
+	}
+	erased, err := r.store.EraseConversation(r.conversation, time.Now())
+	if err != nil {
+		return result{}, err
+	}
+	r.log.Info("erased a conversation on request", "conversation", r.conversation, "user", r.user.ID, "messages", erased)
+	return announcement(r.who() + " erased my memory of " + place + ": " + view.Count(erased, "message", "messages") + "."), nil
+}
+
+func pause(_ context.Context, r *request) (result, error) {
+	if r.channel.Paused {
+		return result{}, refusal("Recording is paused already. `/memory resume` starts it again.")
+	}
+	err := r.store.SetPaused(r.channel.ID, true, time.Now())
+	r.conversation, r.message = r.wholeChannel()
+	return announcement(r.who() + " paused my recording. I will store nothing that is said in this channel or its threads until someone types `/memory resume`."), err
+}
+
+func resume(_ context.Context, r *request) (result, error) {
+	if !r.channel.Paused {
+		return result{}, refusal("Recording is not paused.")
+	}
+	err := r.store.SetPaused(r.channel.ID, false, time.Now())
+	r.conversation, r.message = r.wholeChannel()
+	return announcement(r.who() + " resumed my recording. What was said during the pause stays unrecorded."), err
+}
+
+// wholeChannel returns where to announce a change that concerns more than the
+// thread that it was made in: in the channel, under the thread's parent.
+func (r *request) wholeChannel() (chat.ConversationID, chat.MessageID) {
+	if r.conversation.IsThread() {
+		return r.conversation.Channel.Main(), r.conversation.Thread
+	}
+	return r.conversation, r.message
+}

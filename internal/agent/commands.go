@@ -1,0 +1,178 @@
+package agent
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+// The standard names of the slash commands.
+const (
+	summaryCommand = "/summary"
+	memoryCommand  = "/memory"
+)
+
+// command is one thing that people can tell Lorebot to do.
+type command struct {
+	name      string // the words that select it
+	arguments string // as help shows them; empty if it takes none
+	about     string
+	run       func(context.Context, *request) (result, error)
+
+	// changes marks a command that writes, and so is refused where memory is only read.
+	changes bool
+	// anywhere marks a command that shows nothing of the conversation, and is open
+	// to everyone, wherever they type it.
+	anywhere bool
+	// shareable marks a command whose result can be shown to the whole conversation.
+	shareable bool
+}
+
+// commandTable lists the commands in the order that help shows them.
+type commandTable []command
+
+// newCommandTable is the one list of commands. Parsing, help, usage and buttons
+// all follow from it. Discord's option forms are declared by its adapter.
+func newCommandTable() commandTable {
+	return commandTable{
+		{name: "/summary", arguments: "[brief|full] [since WHEN|me]", run: summarize, shareable: true,
+			about: "this conversation's goals, decisions, constraints and problems"},
+		{name: "/memory search", arguments: "WORDS", run: search, shareable: true,
+			about: "find entries and messages; narrow with from:, in:, before: or after:"},
+		{name: "/memory why", arguments: "ID", run: explain, shareable: true,
+			about: "an entry's reason, its sources and what it replaced"},
+		{name: "/memory remember", arguments: "TEXT", run: remember, changes: true,
+			about: "add an entry"},
+		{name: "/memory correct", arguments: "ID TEXT", run: correct, changes: true,
+			about: "reword an entry"},
+		{name: "/memory forget", arguments: "ID", run: forgetEntry, changes: true,
+			about: "erase an entry"},
+		{name: "/memory forget me", run: forgetMe, changes: true, anywhere: true,
+			about: "erase all that you have said, and what I made of it"},
+		{name: "/memory forget here", run: forgetHere, changes: true,
+			about: "erase this conversation (admins only)"},
+		{name: "/memory pause", run: pause, changes: true,
+			about: "stop recording this channel"},
+		{name: "/memory resume", run: resume, changes: true,
+			about: "record it again"},
+		{name: "/memory stats", run: stats, shareable: true,
+			about: "the size of this channel's memory, and tokens saved and spent"},
+		{name: "/memory help", run: help, anywhere: true,
+			about: "this list"},
+	}
+}
+
+// parse returns the command with the longest name that text starts with, and
+// the rest of the text. Anything else is taken as a call for help.
+func (t commandTable) parse(text string) (found command, arguments string) {
+	for _, candidate := range t {
+		if rest, ok := cutWords(text, candidate.name); ok && len(candidate.name) > len(found.name) {
+			found, arguments = candidate, rest
+		}
+	}
+	if found.name != "" {
+		return found, arguments
+	}
+	found = command{name: memoryCommand, arguments: "COMMAND", run: help, anywhere: true}
+	if rest, ok := cutWords(text, memoryCommand); ok {
+		return found, rest
+	}
+	return found, strings.TrimSpace(text)
+}
+
+func (c command) usage() string { return "`" + strings.TrimSpace(c.name+" "+c.arguments) + "`" }
+
+// usage lists the forms of a command: its own, and those that extend its name.
+func (t commandTable) usage(of command) string {
+	var forms []string
+	for _, c := range t {
+		if _, ok := cutWords(c.name, of.name); ok {
+			forms = append(forms, c.usage())
+		}
+	}
+	return "Usage: " + strings.Join(forms, " or ")
+}
+
+func help(_ context.Context, r *request) (result, error) {
+	var b strings.Builder
+	if r.arguments != "" {
+		b.WriteString("I do not know that command. ")
+	}
+	b.WriteString("I keep notes on what is said here. Ask me a question, or type:\n\n")
+	for _, c := range r.commands {
+		b.WriteString("- " + c.usage() + " — " + c.about + "\n")
+	}
+	if r.adapter != nil {
+		b.WriteString("\nEach also works after a mention of me, which is the way in a Slack thread.")
+	}
+	return result{markdown: b.String()}, nil
+}
+
+// commandOf returns the command that a message to Lorebot spells, if any. A bare
+// mention asks for help, unless it points at another message.
+func commandOf(m chat.Message) (text string, ok bool) {
+	switch {
+	case !m.Addressed:
+		return "", false
+	case strings.TrimSpace(m.Text) == "" && m.ReplyTo == "":
+		return memoryCommand, true
+	}
+	return commandIn(m.Text)
+}
+
+// commandIn tells a command from a question. Without its slash, a command has
+// to be the whole text, since "summary of the launch, please" is a question.
+func commandIn(text string) (command string, ok bool) {
+	text = strings.TrimSpace(text)
+	first, _ := cutWord(strings.ToLower(text))
+	if first == summaryCommand || first == memoryCommand {
+		return text, true
+	}
+	phrase := strings.Join(strings.Fields(strings.ToLower(strings.TrimRight(text, "?!. "))), " ")
+	switch {
+	case slices.Contains([]string{"what did i miss", "what have i missed", "catch me up"}, phrase):
+		return summaryCommand + " since me", true
+	case phrase == "help" || phrase == "/help":
+		return memoryCommand, true
+	}
+	if arguments, ok := cutWords(phrase, "summary"); ok {
+		if _, _, err := parseSummary(arguments); err == nil {
+			return "/" + phrase, true
+		}
+	}
+	return "", false
+}
+
+// cutWord splits off the first word.
+func cutWord(text string) (word, rest string) {
+	text = strings.TrimSpace(text)
+	if i := strings.IndexFunc(text, unicode.IsSpace); i >= 0 {
+		return text[:i], strings.TrimSpace(text[i:])
+	}
+	return text, ""
+}
+
+// cutWords removes leading words from text, in whatever case and spacing.
+func cutWords(text, words string) (rest string, ok bool) {
+	for want := range strings.FieldsSeq(words) {
+		var word string
+		if word, text = cutWord(text); !strings.EqualFold(word, want) {
+			return "", false
+		}
+	}
+	return text, true
+}
+
+// withCommandNames puts an adapter's names for the commands into Lorebot's own
+// text. Chat text is left alone, since its backticks are escaped.
+func withCommandNames(adapter Adapter, markdown string) string {
+	renamer, ok := adapter.(Renamer)
+	if !ok {
+		return markdown
+	}
+	summary, memory := renamer.CommandNames()
+	return strings.NewReplacer("\\`", "\\`", "`"+summaryCommand, "`"+summary, "`"+memoryCommand, "`"+memory).Replace(markdown)
+}
