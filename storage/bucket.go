@@ -106,9 +106,11 @@ func (b *bucket) ascend(prefix, from key) iter.Seq2[key, []byte] {
 }
 
 // descend yields the rows that have a prefix, backwards from the last key that is below before.
+//
+// It is for read transactions only. Going backwards, a bbolt cursor stops at a page
+// that its transaction has emptied, and loops for ever if all are empty.
 func (b *bucket) descend(prefix, before key) iter.Seq2[key, []byte] {
 	return func(yield func(key, []byte) bool) {
-		b.flush()
 		cursor := b.raw.Cursor()
 		step := cursor.Prev
 		if k, _ := cursor.Seek(before); k == nil {
@@ -138,6 +140,14 @@ func (b *bucket) keys(prefix key) []key {
 		keys = append(keys, slices.Clone(k))
 	}
 	return keys
+}
+
+// serials returns the serial that ends each row's key.
+func serials[S ~uint64](rows iter.Seq2[key, []byte]) (all []S) {
+	for k := range rows {
+		all = append(all, S(k.finalSerial()))
+	}
+	return all
 }
 
 // load returns the record under a key, or the zero record.

@@ -24,6 +24,8 @@ type Conversation struct {
 type conversationRecord struct {
 	_      struct{} `cbor:",toarray"`
 	number conversationNumber
+	// lostNewest is set when this transaction has made Last too late.
+	lostNewest bool
 
 	Channel channelNumber
 	Thread  chat.MessageID
@@ -176,10 +178,11 @@ func (t *txn) conversationsOf(channel channelNumber) (conversations []*conversat
 func (t *txn) flushConversations() {
 	for n, before := range t.conversations.before {
 		c := t.conversation(n)
-		c.Last = 0
-		for k := range t.in(orderBucket).newestFirst(conversationKey(n)) {
-			c.Last = k.stampAt(numberSize)
-			break
+		if c.lostNewest {
+			c.Last = 0
+			for k := range t.in(orderBucket).scan(conversationKey(n)) {
+				c.Last = k.stampAt(numberSize)
+			}
 		}
 		save(t.in(conversationsBucket), conversationKey(n), c)
 

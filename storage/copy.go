@@ -21,16 +21,14 @@ type copier func(ctx context.Context, from *bolt.Tx, to *bolt.DB)
 // live rows, never the free pages in which deleted text lingers. The caller holds
 // s.copying.
 func (s *Store) copyTo(ctx context.Context, path string, how copier) (to *bolt.DB, err error) {
-	err = guard(func() error {
-		return s.db.View(func(from *bolt.Tx) (err error) {
-			if to, err = lockDatabase(path, Options{LockTimeout: s.options.LockTimeout}); err != nil {
-				return errors.Join(err, os.Remove(path))
-			}
-			to.NoSync = true
-			how(ctx, from, to)
-			to.NoSync = false
-			return to.Sync()
-		})
+	err = s.transact(false, func(from *bolt.Tx) (err error) {
+		if to, err = lockDatabase(path, Options{LockTimeout: s.options.LockTimeout}); err != nil {
+			return errors.Join(err, os.Remove(path))
+		}
+		to.NoSync = true
+		how(ctx, from, to)
+		to.NoSync = false
+		return to.Sync()
 	})
 	if err != nil && to != nil {
 		return nil, errors.Join(err, to.Close(), os.Remove(path))

@@ -53,9 +53,7 @@ func (t *txn) eraseUser(id personID, horizon stamp) int {
 		}
 	}
 	for _, channel := range t.allChannels() {
-		for _, entry := range t.entriesOf(channel.number) {
-			t.withdrawNotes(entry, func(note Note) bool { return isTheirs(channel.number, note.By.ID, stampOf(note.At)) })
-		}
+		t.withdrawNotes(t.entriesOf(channel.number), func(note Note) bool { return isTheirs(channel.number, note.By.ID, stampOf(note.At)) })
 	}
 	for _, k := range t.in(spokeBucket).keys(t.personKey(id)) {
 		if follow[stamp](t.in(spokeBucket), k) < horizon {
@@ -65,10 +63,14 @@ func (t *txn) eraseUser(id personID, horizon stamp) int {
 	return len(theirs)
 }
 
+// deleteMessages deletes one message at a time, so that a chain of replaced entries
+// closes over each gap.
 func (t *txn) deleteMessages(seqs []Seq) {
 	for _, seq := range seqs {
-		m := t.indexedMessage(seq)
-		t.deleteMessage(t.channelOf(m.Conversation), m.ID)
+		if m, found := t.message(seq); found {
+			t.deleteMessage(t.channelOf(m.Conversation), m.ID)
+			t.withdrawDoomed()
+		}
 	}
 }
 
@@ -91,15 +93,15 @@ func (t *txn) eraseConversation(id chat.ConversationID, horizon stamp) (messages
 }
 
 // empty deletes all that some of a channel's conversations hold.
-func (t *txn) empty(channel channelNumber, conversations []*conversationRecord) (messages int) {
+func (t *txn) empty(channel channelNumber, conversations []*conversationRecord) int {
 	emptied := map[conversationNumber]bool{}
+	var seqs []Seq
 	for _, c := range conversations {
 		emptied[c.number] = true
-		seqs := t.seqsBefore(c.number, forever)
-		messages += len(seqs)
-		t.deleteMessages(seqs)
+		seqs = append(seqs, t.seqsBefore(c.number, forever)...)
 		t.doomed = append(t.doomed, convert(t.roots(c.number), summaryNode)...)
 	}
+	t.deleteMessages(seqs)
 	t.closeAsks(channel, func(ask askRecord) bool { return emptied[ask.AskedIn] || emptied[ask.AnswerIn] })
 	for _, id := range t.entriesOf(channel) {
 		if entry := t.indexedEntry(id); emptied[t.findConversation(entry.Conversation)] {
@@ -111,12 +113,9 @@ func (t *txn) empty(channel channelNumber, conversations []*conversationRecord) 
 			t.withdrawRelic(k, relic)
 		}
 	}
-	return messages
+	return len(seqs)
 }
 
-func (t *txn) seqsBefore(conversation conversationNumber, before stamp) (seqs []Seq) {
-	for k := range t.positions(orderBucket, conversation, 0, before, false) {
-		seqs = append(seqs, Seq(k.finalSerial()))
-	}
-	return seqs
+func (t *txn) seqsBefore(conversation conversationNumber, before stamp) []Seq {
+	return serials[Seq](t.positions(orderBucket, conversation, 0, before, false))
 }

@@ -120,8 +120,6 @@ func (t *txn) reviewRelics(channel channelNumber, id chat.MessageID, changed sta
 func (t *txn) withdrawRelic(k key, relic relicRecord) {
 	t.in(relicsBucket).delete(k)
 	for _, source := range relic.Sources {
-		for _, citation := range t.in(citationsBucket).keys(identityKey(channelNumber(k.numberAt(0)), source)) {
-			t.withdrawNotes(EntryID(citation.finalSerial()), func(note Note) bool { return note.Source.Message == source })
-		}
+		t.withdrawNotes(t.citing(channelNumber(k.numberAt(0)), source), func(note Note) bool { return note.Source.Message == source })
 	}
 }

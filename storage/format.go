@@ -134,11 +134,10 @@ func (s *Store) migrate(steps []migration) error {
 		return err
 	}
 	for _, step := range steps {
-		err := guard(func() error {
-			return s.db.Update(func(tx *bolt.Tx) error {
-				check(step(tx, s.codec))
-				return writeVersion(tx, s.version+1)
-			})
+		err := s.transact(true, func(tx *bolt.Tx) error {
+			check(step(tx, s.codec))
+			check(writeVersion(tx, s.version+1))
+			return tx.Commit()
 		})
 		if err != nil {
 			return fmt.Errorf("upgrade to format %d (the file as it was is in %s): %w", s.version+1, backup, err)

@@ -62,9 +62,7 @@ func (s *Store) EntriesFrom(messages []chat.MessageRef) ([]Entry, error) {
 	return read(s, func(t *txn) []Entry {
 		var ids []EntryID
 		for _, ref := range messages {
-			for k := range t.in(citationsBucket).scan(identityKey(t.channels.numbers[ref.Channel], ref.ID)) {
-				ids = append(ids, EntryID(k.finalSerial()))
-			}
+			ids = append(ids, t.citing(t.channels.numbers[ref.Channel], ref.ID)...)
 		}
 		return convert(distinct(ids), t.indexedEntry)
 	})
@@ -80,11 +78,12 @@ func (t *txn) predecessors(id EntryID) []Entry {
 }
 
 // entriesOf returns the ids of all the entries of a channel, dormant ones included.
-func (t *txn) entriesOf(channel channelNumber) (ids []EntryID) {
-	for k := range t.in(ledgerBucket).scan(channelKey(channel)) {
-		ids = append(ids, EntryID(k.finalSerial()))
-	}
-	return ids
+func (t *txn) entriesOf(channel channelNumber) []EntryID {
+	return serials[EntryID](t.in(ledgerBucket).scan(channelKey(channel)))
+}
+
+func (t *txn) citing(channel channelNumber, message chat.MessageID) []EntryID {
+	return serials[EntryID](t.in(citationsBucket).scan(identityKey(channel, message)))
 }
 
 // A row of the ledger bucket holds all that an [EntryQuery] asks about: the

@@ -132,6 +132,7 @@ func (t *txn) addMessage(m messageRecord, queue bucketID) Seq {
 	conversation := t.editConversation(m.Conversation)
 	conversation.Counts.Messages++
 	conversation.Counts.Bytes += len(m.Text)
+	conversation.Last = max(conversation.Last, m.Time)
 	save(t.in(messagesBucket), serialKey(m.seq), m)
 	t.setIdentity(conversation.Channel, m.ID, m.seq)
 	t.enqueue(m, queue)
@@ -145,6 +146,7 @@ func (t *txn) removeMessage(m messageRecord) {
 	conversation := t.editConversation(m.Conversation)
 	conversation.Counts.Messages--
 	conversation.Counts.Bytes -= len(m.Text)
+	conversation.lostNewest = conversation.lostNewest || m.Time == conversation.Last
 	if summary := t.coveredBy(m); summary != 0 {
 		t.doom(summaryNode(summary))
 	}

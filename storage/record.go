@@ -116,7 +116,7 @@ func usable(ref chat.MessageRef) bool {
 func (t *txn) post(event chat.MessagePosted, arrival Arrival) Outcome {
 	message := event.Message
 	author := personID{message.Conversation.Channel.Platform, message.Author.ID}
-	if !usable(message.Ref()) || len(message.Conversation.Thread) > maxIDSize ||
+	if !usable(message.Ref()) || max(len(message.Conversation.Thread), len(event.AnswerIn.Thread)) > maxIDSize ||
 		message.Author.Role == chat.Self || t.person(author).Self {
 		return Ignored
 	}

@@ -49,6 +49,9 @@ type Store struct {
 	swapping sync.RWMutex // shared by reads
 	db       *bolt.DB
 
+	// wedged is set when damage has left bbolt holding its own locks.
+	wedged atomic.Pointer[error]
+
 	lastEntry     atomic.Uint64
 	channelTables atomic.Pointer[[2]*channelTable]
 }
@@ -136,6 +139,9 @@ func (s *Store) Close() error {
 	defer s.swapping.Unlock()
 	if s.db == nil {
 		return nil
+	}
+	if err := s.wedged.Load(); err != nil {
+		return s.located(*err)
 	}
 	return s.located(s.db.Close())
 }

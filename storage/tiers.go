@@ -78,11 +78,8 @@ func (t *txn) summary(id SummaryID) (r summaryRecord, found bool) {
 	return r, found
 }
 
-func (t *txn) roots(conversation conversationNumber) (ids []SummaryID) {
-	for k := range t.in(rootsBucket).scan(conversationKey(conversation)) {
-		ids = append(ids, SummaryID(k.finalSerial()))
-	}
-	return ids
+func (t *txn) roots(conversation conversationNumber) []SummaryID {
+	return serials[SummaryID](t.in(rootsBucket).scan(conversationKey(conversation)))
 }
 
 // summariesOf returns all of a conversation's summaries, each before its parts.

@@ -49,11 +49,9 @@ type txn struct {
 func read[T any](s *Store, work func(*txn) T) (result T, err error) {
 	s.swapping.RLock()
 	defer s.swapping.RUnlock()
-	err = guard(func() error {
-		return s.db.View(func(raw *bolt.Tx) error {
-			result = work(s.begin(raw))
-			return nil
-		})
+	err = s.transact(false, func(raw *bolt.Tx) error {
+		result = work(s.begin(raw))
+		return nil
 	})
 	return result, s.located(err)
 }
@@ -62,14 +60,35 @@ func read[T any](s *Store, work func(*txn) T) (result T, err error) {
 func (s *Store) write(work func(*txn)) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	return s.located(guard(func() error {
-		return s.db.Update(func(raw *bolt.Tx) error {
-			t := s.begin(raw)
-			work(t)
-			t.finish()
-			return nil
-		})
+	return s.located(s.transact(true, func(raw *bolt.Tx) error {
+		t := s.begin(raw)
+		work(t)
+		t.finish()
+		return raw.Commit()
 	}))
+}
+
+// transact runs work in a bbolt transaction, which is rolled back unless work commits it.
+//
+// It does without [bolt.DB.Update], which reads the file again after a panic, and
+// keeps its lock for ever if that fails too. So does a panic in Begin: hence s.wedged.
+func (s *Store) transact(writable bool, work func(*bolt.Tx) error) error {
+	if err := s.wedged.Load(); err != nil {
+		return *err
+	}
+	begun := false
+	err := guard(func() error {
+		raw, err := s.db.Begin(writable)
+		if begun = true; err != nil {
+			return err
+		}
+		defer func() { _ = raw.Rollback() }() // It fails only if the transaction has ended.
+		return work(raw)
+	})
+	if !begun {
+		s.wedged.Store(new(err))
+	}
+	return err
 }
 
 // located adds the file's name to an error.

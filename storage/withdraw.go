@@ -92,24 +92,40 @@ func (t *txn) doomDependents(n node) { t.doomed = append(t.doomed, t.dependents(
 // through a list, since a chain of answers can be as long as its conversation.
 func (t *txn) withdrawDoomed() {
 	for len(t.doomed) > 0 {
-		n := t.doomed[0]
-		t.doomed = t.doomed[1:]
-		switch n.kind {
-		case messageKind:
-			if m, found := t.message(Seq(n.id)); found {
-				t.removeMessage(m)
+		doomed := t.doomed
+		t.doomed = nil
+		var entries []EntryID
+		for _, n := range doomed {
+			switch n.kind {
+			case messageKind:
+				if m, found := t.message(Seq(n.id)); found {
+					t.removeMessage(m)
+				}
+			case summaryKind:
+				t.withdrawSummary(SummaryID(n.id))
+			default:
+				entries = append(entries, EntryID(n.id))
 			}
-		case summaryKind:
-			t.withdrawSummary(SummaryID(n.id))
-		default:
-			t.withdrawNotes(EntryID(n.id), func(note Note) bool { return !t.allExist(note.Basis) })
 		}
+		t.withdrawNotes(distinct(entries), func(note Note) bool { return !t.allExist(note.Basis) })
 	}
 }
 
-// withdrawNotes takes the matching notes from an entry, with those that cannot
+// withdrawNotes takes the matching notes from entries. Replaced notes go last, since
+// the message that they cite has usually stated the successor too, which can hand
+// them on only while they exist.
+func (t *txn) withdrawNotes(entries []EntryID, matches func(Note) bool) {
+	for _, id := range entries {
+		t.withdrawFrom(id, func(note Note) bool { return note.Act != Replaced && matches(note) })
+	}
+	for _, id := range entries {
+		t.withdrawFrom(id, matches)
+	}
+}
+
+// withdrawFrom takes the matching notes from an entry, with those that cannot
 // stand without them, and queues their sources to be read again.
-func (t *txn) withdrawNotes(id EntryID, matches func(Note) bool) {
+func (t *txn) withdrawFrom(id EntryID, matches func(Note) bool) {
 	old, _ := t.entry(id)
 	entry := old
 	entry.Notes = slices.DeleteFunc(slices.Clone(old.Notes), matches)

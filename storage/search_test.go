@@ -1,0 +1,111 @@
+package storage
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+func TestScoresAreBM25OverTheChannelsAsked(t *testing.T) {
+	f := newFixture(t)
+	f.say(general.Main(), 1, "kafka kafka broker")
+	f.say(general.Thread("1"), 2, "redis broker")
+	f.say(general.Main(), 3, "lunch")
+	f.say(ops.Main(), 4, "kafka kafka kafka broker outage")
+
+	// Three documents, of two terms on average.
+	bm25 := func(holders, frequency, length float64) float64 {
+		return math.Log(1+(3-holders+0.5)/(holders+0.5)) * frequency * 2.2 / (frequency + 1.2*(0.7+0.3*length/2))
+	}
+	hits := must(f.Search(Query{Terms: []Term{{"kafka", 0.5}, {"broker", 1}, {"lunch", 0}}, Channels: []chat.ChannelID{general, general}}))
+	want := []float64{0.5*bm25(1, 2, 3) + bm25(2, 1, 3), bm25(2, 1, 2)}
+	equal(t, "scores", fmt.Sprintf("%.9f", convert(hits, func(h Hit) float64 { return h.Score })), fmt.Sprintf("%.9f", want))
+	equal(t, "in no channel", f.find(f.query("kafka")), nil)
+}
+
+func TestEqualHitsComeNewestFirstAndAcceptPrecedesTheLimit(t *testing.T) {
+	f := newFixture(t)
+	for _, n := range []int{14, 11, 13, 12} {
+		f.say(general.Main(), n, fmt.Sprint("deploy ", n))
+	}
+	q := f.query("deploying", general)
+	q.Limit = 2
+	equal(t, "hits", f.find(q), []string{"deploy 14", "deploy 13"})
+	q.Accept = func(m Message) bool { return m.Time.Before(minute(13)) }
+	equal(t, "accepted hits", f.find(q), []string{"deploy 12", "deploy 11"})
+}
+
+func TestATermSpansManyBlocks(t *testing.T) {
+	f := newFixtureWith(t, Options{Key: testKey})
+	const count = 5 * blockSize
+	var posts, deletes []chat.Event
+	for n := range count {
+		m := said(general.Main(), n, "common")
+		posts = append(posts, posted(m))
+		if n/blockSize == 1 || n/blockSize == 4 || n%blockSize == blockSize-1 {
+			deletes = append(deletes, deleted(m))
+		}
+	}
+	f.live(posts[:100]...)
+	f.live(posts[100:]...)
+	equal(t, "hits", len(f.find(f.query("common", general))), count)
+	f.live(deletes...)
+	f.say(general.Main(), count, "common")
+	equal(t, "hits", len(f.find(f.query("common", general))), count-len(deletes)+1)
+}
+
+func TestALongMessageIsFoundByItsStart(t *testing.T) {
+	f := newFixture(t)
+	m := f.say(general.Main(), 1, strings.Repeat("filler ", 9000)+"needle "+strings.Repeat("filler ", 20000))
+	equal(t, "hits", f.find(f.query("needle", general)), []string{m.Text})
+}
+
+func TestEntriesAreFoundByTheirPresentWording(t *testing.T) {
+	f := newFixture(t)
+	m := f.say(general.Main(), 1, "postgres it is")
+	id := f.decide(m, noteFrom(m, Explained, "replication"))
+	f.revise(id, func(e *Entry) { e.Notes[0].Text = "the database" })
+	found := func(words string) (found []string) {
+		for word := range strings.FieldsSeq(words) {
+			for _, hit := range must(f.SearchEntries(f.query(word, general))) {
+				equal(t, "entry", hit.ID, id)
+				found = append(found, word)
+			}
+		}
+		return found
+	}
+	const words = "postgres database replication sqlite"
+	equal(t, "stated", found(words), []string{"postgres", "database", "replication"})
+	equal(t, "elsewhere", must(f.SearchEntries(f.query(words, ops))), nil)
+	f.annotate(id, personsNote(Corrected, "sqlite"))
+	equal(t, "corrected", found(words), []string{"database", "replication", "sqlite"})
+	f.revise(id, func(e *Entry) { e.Forgotten = true })
+	equal(t, "forgotten", found(words), nil)
+}
+
+func TestAnotherLanguageIndexesAgain(t *testing.T) {
+	f := newFixture(t)
+	f.decide(f.say(general.Main(), 1, "les chevaux"))
+	hits := func() int {
+		q := f.query("cheval", general)
+		return len(f.find(q)) + len(must(f.SearchEntries(q)))
+	}
+	f.reopen(Options{Language: "french", ReadOnly: true})
+	equal(t, "hits while read-only", hits(), 0)
+	f.reopen(Options{Language: "French"})
+	equal(t, "hits in French", hits(), 2)
+
+	// As a crash in the middle leaves it.
+	succeeds(t, f.write(func(t *txn) {
+		t.state.Indexed = false
+		t.unindex(t.messageDocument(t.indexedMessage(1)))
+	}))
+	succeeds(t, f.Close())
+	_, err := Open(f.path, Options{ReadOnly: true})
+	fails(t, err, errUnindexed)
+	f.reopen(Options{})
+	equal(t, "hits in the file's own language", hits(), 2)
+}
