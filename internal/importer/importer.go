@@ -40,12 +40,18 @@ type Store interface {
 type Options struct {
 	// Batch is the most events in one transaction.
 	Batch int
-	// Cutoff returns the time before which a channel's messages are not kept, or zero.
-	Cutoff func(chat.Channel) time.Time
+	// Rule says what to keep of a channel.
+	Rule func(chat.Channel) Rule
 	// Progress is told how many messages have been dealt with, after each batch.
 	Progress func(messages int)
 	// Fault is told of each file or message that could not be read.
 	Fault func(error)
+}
+
+// Rule says what to keep of a channel. The zero value keeps all.
+type Rule struct {
+	Excluded bool      // keep nothing
+	Cutoff   time.Time // keep no message from before it
 }
 
 // Import stores the exports. What cannot be read is counted and passed over; an
@@ -84,55 +90,66 @@ func Import(ctx context.Context, store Store, exports iter.Seq[Export], options 
 type batch struct {
 	events  []chat.Event
 	bytes   int
-	skipped []chat.Skipped
-	expired int
-	faults  []error
-	last    bool // of its export
+	skipped map[string]int
+	fault   error // ends the batch, so that it is told at once
+	last    bool  // of its export
 }
 
-func (b *batch) full(limit int) bool {
-	// A fault ends its batch, so that it is told at once.
-	return len(b.faults) > 0 || len(b.events) >= limit || b.bytes >= limit*bytesPerEvent
-}
+func newBatch() batch { return batch{skipped: map[string]int{}} }
 
 // cut sends an export's events in batches.
 func cut(ctx context.Context, export Export, options Options, batches chan<- batch) error {
-	var b batch
-	cutoffs := map[chat.ChannelID]time.Time{}
+	b, rules := newBatch(), map[chat.ChannelID]Rule{}
 	send := func() {
 		select {
 		case batches <- b:
 		case <-ctx.Done():
 		}
-		b = batch{}
+		b = newBatch()
 	}
 	for event, err := range export {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if described, ok := event.(chat.ChannelDescribed); ok && options.Cutoff != nil {
-			cutoffs[described.Channel.ID] = options.Cutoff(described.Channel)
+		if described, ok := event.(chat.ChannelDescribed); ok && options.Rule != nil {
+			rules[described.Channel.ID] = options.Rule(described.Channel)
 		}
-		posted, isMessage := event.(chat.MessagePosted)
-		skipped, isSkipped := errors.AsType[*chat.Skipped](err)
-		switch {
-		case isSkipped:
-			b.skipped = append(b.skipped, *skipped)
-		case err != nil:
-			b.faults = append(b.faults, err)
-		case isMessage && posted.Message.Time.Before(cutoffs[posted.Message.Conversation.Channel]):
-			b.expired++
-		default:
-			b.events = append(b.events, event)
-			b.bytes += len(posted.Message.Text)
+		if skipped, ok := errors.AsType[*chat.Skipped](err); ok {
+			b.skipped[skipped.What] += skipped.Count
+		} else if b.fault = err; err == nil {
+			b.add(event, rules)
 		}
-		if b.full(options.Batch) {
+		if b.fault != nil || len(b.events) >= options.Batch || b.bytes >= options.Batch*bytesPerEvent {
 			send()
 		}
 	}
 	b.last = true
 	send()
 	return ctx.Err()
+}
+
+// add appends an event, unless its channel's rule keeps it out.
+func (b *batch) add(event chat.Event, rules map[chat.ChannelID]Rule) {
+	keep := true
+	switch event := event.(type) {
+	case chat.ChannelDescribed:
+		keep = !rules[event.Channel.ID].Excluded
+	case chat.MessageDeleted:
+		keep = !rules[event.Message.Channel].Excluded
+	case chat.MessagePosted:
+		switch rule := rules[event.Message.Conversation.Channel]; {
+		case rule.Excluded:
+			b.skipped["messages in channels that the access settings exclude"]++
+			return
+		case event.Message.Time.Before(rule.Cutoff):
+			b.skipped["messages older than the retention period"]++
+			return
+		}
+		b.bytes += len(event.Message.Text)
+	}
+	if keep {
+		b.events = append(b.events, event)
+	}
 }
 
 // writer stores batches and keeps count.
@@ -185,14 +202,13 @@ func (w *writer) count(events []chat.Event, outcomes []storage.Outcome) {
 
 // tell reports what a batch left out, and the progress so far.
 func (w *writer) tell(b batch) {
-	for _, skipped := range b.skipped {
-		w.report.skip(skipped.What, skipped.Count)
+	for what, count := range b.skipped {
+		w.report.skip(what, count)
 	}
-	w.report.skip("messages older than the retention period", b.expired)
-	for _, fault := range b.faults {
+	if b.fault != nil {
 		w.report.Faults++
 		if w.options.Fault != nil {
-			w.options.Fault(fault)
+			w.options.Fault(b.fault)
 		}
 	}
 	if w.options.Progress != nil {

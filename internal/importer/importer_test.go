@@ -123,15 +123,17 @@ func TestWhatIsLeftOutIsCountedWithItsReason(t *testing.T) {
 	must(t, err)
 	var faults []string
 	got := importAll(t, store, Options{
-		Cutoff: func(chat.Channel) time.Time { return start.Add(3 * time.Hour) },
-		Fault:  func(err error) { faults = append(faults, err.Error()) },
+		Rule:  func(c chat.Channel) Rule { return Rule{Excluded: c.ID.ID == "C2", Cutoff: start.Add(3 * time.Hour)} },
+		Fault: func(err error) { faults = append(faults, err.Error()) },
 	},
 		only(errors.New("a.json: broken")),
 		within("b.zip", only(&chat.Skipped{What: "notices", Count: 2})),
+		export(talk("C2", 4, "hello")...),
 		export(talk("C1", 10, "hello")...))
 
 	want := Report{Channels: 1, Stored: 6, Faults: 1, Skipped: map[string]int{
 		"notices": 2,
+		"messages in channels that the access settings exclude":   4,
 		"messages older than the retention period":                3,
 		"messages that were deleted, forgotten or expired before": 1,
 	}}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lorebot/lorebot/internal/service"
+	"github.com/lorebot/lorebot/internal/socket"
+	"github.com/lorebot/lorebot/internal/view"
+	"github.com/lorebot/lorebot/memory"
+)
+
+func (a *app) compactCommand() *cobra.Command {
+	var request service.Compact
+	var asJSON bool
+	compact := func(ctx context.Context, client *service.Client, args []string) error {
+		if len(args) > 0 {
+			conversation, err := resolve(ctx, client, args[0])
+			if err != nil {
+				return err
+			}
+			request.Conversation = &conversation
+		}
+		report, err := a.compact(ctx, client, request)
+		switch {
+		case errors.Is(err, context.Canceled):
+			a.notef("What was compacted is kept; `bot compact` does the rest.")
+			return err
+		case err != nil:
+			return err
+		case asJSON:
+			return a.printJSON(report)
+		}
+		return a.printf("%s\n", describeCompaction(report, request.DryRun))
+	}
+	command := &cobra.Command{
+		Use:   "compact [CONVERSATION]",
+		Short: "Compact all that is pending, now",
+		Long: `Read the messages that are not compacted yet into the ledger and the summaries.
+A running server does this by itself for live talk, but leaves imported history
+to this command, since with a model it costs tokens. It can be stopped and run again.`,
+		Example: `  bot compact --dry-run
+  bot compact
+  bot compact engineering --rebuild`,
+		Args: arguments,
+		RunE: func(command *cobra.Command, args []string) error {
+			if request.DryRun {
+				return a.withService(service.Read, compact)(command, args)
+			}
+			return a.withService(service.Write, compact)(command, args)
+		},
+	}
+	flags := command.Flags()
+	flags.BoolVar(&request.Rebuild, "rebuild", false, "derive everything again from the log; ids and people's changes are kept")
+	flags.BoolVar(&request.DryRun, "dry-run", false, "only estimate the model calls and tokens")
+	flags.BoolVar(&asJSON, "json", false, "print JSON")
+	return command
+}
+
+func (a *app) compact(ctx context.Context, client *service.Client, request service.Compact) (memory.Report, error) {
+	progress := a.progress("Compacting")
+	defer progress.clear()
+	return service.Stream(ctx, client, request, socket.Streams{Progress: progress.show})
+}
+
+func describeCompaction(r memory.Report, estimate bool) string {
+	if r.Messages == 0 && r.Calls == 0 {
+		return "Nothing to compact."
+	}
+	work := count(r.Messages, "message") + " in " + count(r.Conversations, "conversation")
+	cost := "no model calls or tokens"
+	if r.Calls > 0 {
+		cost = fmt.Sprintf("%s, %s and %s", count(r.Calls, "model call"), count(r.PromptTokens, "prompt token"), count(r.ReplyTokens, "reply token"))
+	}
+	switch {
+	case estimate && r.Calls > 0:
+		return fmt.Sprintf("Compacting %s would take about %s.", work, cost)
+	case estimate:
+		return fmt.Sprintf("Compacting %s would take %s.", work, cost)
+	}
+	text := fmt.Sprintf("Compacted %s, with %s: %s added, %d changed.", work, cost, view.Count(r.Added, "entry", "entries"), r.Changed)
+	if r.Refused > 0 {
+		text += fmt.Sprintf(" The checks refused %s.", count(r.Refused, "operation"))
+	}
+	return text
+}

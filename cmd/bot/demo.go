@@ -1,0 +1,106 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lorebot/lorebot/internal/config"
+	"github.com/lorebot/lorebot/internal/demo"
+	"github.com/lorebot/lorebot/internal/importer"
+	"github.com/lorebot/lorebot/internal/markdown"
+	"github.com/lorebot/lorebot/internal/service"
+	"github.com/lorebot/lorebot/memory"
+)
+
+func (a *app) demoCommand() *cobra.Command {
+	var useModel bool
+	command := &cobra.Command{
+		Use:   "demo",
+		Short: "See it work on a fictional team, with no account and no key",
+		Long: `Import six weeks of a fictional team's chat into a temporary store, compact it,
+show one channel's summary and answer a question. On a terminal, chat on from there.
+
+It reads no settings and contacts nothing, unless --model is given. With --store,
+the store is kept for trying the other commands on.`,
+		Example: `  bot demo
+  bot demo --model
+  bot demo --store demo.db && bot search redis --store demo.db`,
+		Args: arguments,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if err := a.configureDemo(useModel); err != nil {
+				return err
+			}
+			if a.storeFile == "" {
+				dir, err := os.MkdirTemp("", "lorebot-demo-")
+				if err != nil {
+					return err
+				}
+				defer os.RemoveAll(dir)
+				a.config.Storage.Path = filepath.Join(dir, "demo.db")
+			} else if _, err := os.Stat(a.storeFile); err == nil {
+				return fmt.Errorf("%s exists, and fiction does not belong in a real store; name a new file", a.storeFile)
+			}
+			return a.connected(command.Context(), service.Create, nil, a.tour)
+		},
+	}
+	command.Flags().BoolVar(&useModel, "model", false, "use the configured model in place of the built-in engine")
+	return command
+}
+
+// configureDemo starts from the defaults, since an operator's retention or
+// access rules would leave little of the sample.
+func (a *app) configureDemo(useModel bool) error {
+	settings := config.Default()
+	if useModel {
+		if err := a.load(); err != nil {
+			return err
+		}
+		if a.config.Model.Name == "" {
+			return errors.New("no model is configured; set model.name, or run `bot init`")
+		}
+		settings.Model, settings.Memory, settings.Compaction, settings.Log = a.config.Model, a.config.Memory, a.config.Compaction, a.config.Log
+	}
+	settings.Storage.Path = a.storeFile
+	a.config = settings
+	return nil
+}
+
+func (a *app) tour(ctx context.Context, client *service.Client, _ []string) error {
+	var faults error
+	files, options := demo.Export()
+	imported, err := client.Import(ctx, importer.FindIn(files, "demo", options), importer.Options{
+		Fault: func(fault error) { faults = errors.Join(faults, fault) },
+	})
+	if err := errors.Join(err, faults); err != nil {
+		return err
+	}
+	if _, err := a.compact(ctx, client, service.Compact{}); err != nil {
+		return err
+	}
+	channel, err := resolve(ctx, client, demo.Channel)
+	if err != nil {
+		return err
+	}
+	overview, err := service.Call(ctx, client, service.Summary{Conversation: channel, Detail: memory.DetailNormal})
+	if err != nil {
+		return err
+	}
+	answer, err := service.Call(ctx, client, service.Ask{Conversation: channel, User: defaultUser, Text: demo.Question})
+	if err != nil {
+		return err
+	}
+
+	err = a.printf("Lorebot has read a fictional team's Slack: %s in %s.\n\n> /summary\n\n%s\n\n> %s\n\n%s\n",
+		count(imported.Stored, "message"), count(imported.Channels, "channel"),
+		markdown.Plain(overview.Markdown), demo.Question, markdown.Plain(answer))
+	if err != nil || !a.interactive() {
+		return err
+	}
+	a.notef("")
+	return a.chat(ctx, client, channel, defaultUser)
+}

@@ -1,0 +1,134 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lorebot/lorebot/internal/checkup"
+	"github.com/lorebot/lorebot/internal/service"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the settings, the store, the tokens and the model",
+		Long: `Check the settings, the store, each token, Slack's scopes, Discord's intents and
+the model, and say how to mend what fails. It changes nothing. Checking a model
+takes two calls, one of them as long as a whole prompt.`,
+		Example: "  bot doctor",
+		Args:    arguments,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if err := a.load(); err != nil {
+				return err
+			}
+			ctx, failures := command.Context(), 0
+			for _, check := range []func(context.Context) []checkup.Finding{a.checkConfig, a.checkStore, a.checkPlatforms, a.checkModels} {
+				findings := check(ctx)
+				if err := ctx.Err(); err != nil {
+					return err
+				}
+				for _, finding := range findings {
+					if !finding.OK {
+						failures++
+					}
+					if err := a.printFinding(finding); err != nil {
+						return err
+					}
+				}
+			}
+			if failures > 0 {
+				return fmt.Errorf("%s failed", count(failures, "check"))
+			}
+			return nil
+		},
+	}
+}
+
+func (a *app) printFinding(f checkup.Finding) error {
+	line := printable(f.Check + ": " + f.Detail)
+	switch {
+	case f.OK:
+		return a.printf("ok    %s\n", line)
+	case f.Remedy == "": // the detail is an error, which names its own
+		return a.printf("FAIL  %s\n", line)
+	}
+	return a.printf("FAIL  %s\n      Remedy: %s\n", line, printable(f.Remedy))
+}
+
+func (a *app) checkConfig(context.Context) []checkup.Finding {
+	const check = "Settings"
+	c := a.config
+	if _, err := service.MemoryOptions(c, a.logger()); err != nil {
+		return []checkup.Finding{checkup.Fail(check, err.Error(), "")}
+	}
+	if exposed(c.File) {
+		return []checkup.Finding{checkup.Pass(check, c.File+", which other users can read; if it holds a secret, run chmod 600 on it")}
+	}
+	return []checkup.Finding{checkup.Pass(check, cmp.Or(c.File, "no file; the defaults and the environment"))}
+}
+
+// exposed reports whether everyone can read a file. Modes mean nothing on Windows.
+func exposed(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && runtime.GOOS != "windows" && info.Mode().Perm()&0o004 != 0
+}
+
+func (a *app) checkStore(ctx context.Context) []checkup.Finding {
+	const check = "Store"
+	state, err := a.state(ctx)
+	if errors.Is(err, service.ErrNoStore) {
+		state, err = service.State{Path: a.config.Storage.Path}, nil
+	}
+	if err != nil {
+		return []checkup.Finding{checkup.Fail(check, err.Error(), "")}
+	}
+	// A server has shown that it can write there, whoever is running this command.
+	if dir := filepath.Dir(state.Path); !state.Serving {
+		probe, err := os.CreateTemp(dir, ".lorebot-doctor-")
+		if err != nil {
+			detail := fmt.Sprintf("cannot write in %s: %v", dir, errors.Unwrap(err))
+			return []checkup.Finding{checkup.Fail(check, detail, "make that folder and give it to this user, or change storage.path")}
+		}
+		probe.Close()
+		os.Remove(probe.Name())
+	}
+	return []checkup.Finding{checkup.Pass(check, describeStore(state)+", "+count(state.Messages, "message"))}
+}
+
+func (a *app) checkPlatforms(ctx context.Context) (findings []checkup.Finding) {
+	for _, platform := range a.platforms(slog.New(slog.DiscardHandler)) {
+		findings = append(findings, platform.Check(ctx)...)
+	}
+	if len(findings) == 0 {
+		return []checkup.Finding{checkup.Fail("Platforms", "none has a token, so `bot serve` has nothing to connect to", setTokens)}
+	}
+	return findings
+}
+
+// checkModels passes over a client that cannot be made, which checkConfig has reported.
+func (a *app) checkModels(ctx context.Context) (findings []checkup.Finding) {
+	c, log := a.config, slog.New(slog.DiscardHandler)
+	if c.Model.Name == "" {
+		findings = append(findings, checkup.Pass("Model", "none is configured, so the built-in engine quotes"))
+	}
+	for _, name := range slices.Compact([]string{c.Model.Name, c.Model.CompactionName}) {
+		if model, err := service.NewModel(c.Model, name, log); name != "" && err == nil {
+			findings = append(findings, model.Check(ctx, c.Memory.ContextTokens)...)
+		}
+	}
+	if c.Embeddings.Name != "" {
+		if embedder, err := service.NewEmbedder(c, log); err == nil {
+			findings = append(findings, embedder.Check(ctx)...)
+		}
+	}
+	return findings
+}

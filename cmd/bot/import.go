@@ -1,0 +1,92 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/internal/importer"
+	"github.com/lorebot/lorebot/internal/service"
+)
+
+func (a *app) importCommand() *cobra.Command {
+	var options chat.ExportOptions
+	command := &cobra.Command{
+		Use:   "import PATH...",
+		Short: "Read Slack and Discord exports",
+		Long: `Store the history in Slack exports (zip or folder, official or slackdump) and in
+DiscordChatExporter JSON (files, folders or zips). It calls no model, and can be
+stopped and run again: nothing is stored twice, and nothing deleted comes back.`,
+		Example: `  bot import "Acme Slack export.zip" --link-base https://acme.slack.com
+  bot import discord-exports/ --public`,
+		Args: arguments,
+		RunE: func(command *cobra.Command, paths []string) error {
+			if base, err := url.Parse(options.LinkBase); options.LinkBase != "" && (err != nil || base.Host == "" || base.Scheme != "https" && base.Scheme != "http") {
+				return usagef("--link-base must be an address such as https://acme.slack.com")
+			}
+			// A mistyped path should not leave an empty store behind.
+			if _, err := os.Stat(paths[0]); err != nil && len(paths) == 1 {
+				return err
+			}
+			return a.withService(service.Create, func(ctx context.Context, client *service.Client, paths []string) error {
+				return a.importPaths(ctx, client, paths, options)
+			})(command, paths)
+		},
+	}
+	flags := command.Flags()
+	flags.BoolVar(&options.Private, "private", false, "also import private channels, private threads and DMs")
+	flags.BoolVar(&options.Public, "public", false, "vouch that everyone can read the channels whose audience the export does not state")
+	flags.StringVar((*string)(&options.Workspace), "workspace", "", "the Slack workspace's `ID`, such as T0123, if the export does not name it")
+	flags.StringVar(&options.LinkBase, "link-base", "", "the Slack workspace's `URL`, for links to messages")
+	return command
+}
+
+func (a *app) importPaths(ctx context.Context, client *service.Client, paths []string, options chat.ExportOptions) error {
+	progress := a.progress("Importing")
+	report, err := client.Import(ctx, importer.Find(paths, options), importer.Options{
+		Progress: func(messages int) { progress.show(messages, 0) },
+		Fault: func(fault error) {
+			progress.clear()
+			complain(a.stderr, fault)
+		},
+	})
+	progress.clear()
+	if err := a.printf("%s", describeImport(report)); err != nil {
+		return err
+	}
+	switch {
+	case errors.Is(err, context.Canceled):
+		a.notef("Run the same command again to import the rest.")
+		return err
+	case err != nil:
+		return err
+	case report.Faults > 0:
+		return fmt.Errorf("the import is incomplete, for the %s above; the rest was stored", count(report.Faults, "fault"))
+	case report.Stored > 0:
+		a.notef("They can be searched now. `bot compact` builds the ledger from them, and --dry-run says what that costs.")
+	}
+	return nil
+}
+
+func describeImport(r importer.Report) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "Stored %s from %s.\n", count(r.Stored, "message"), count(r.Channels, "channel"))
+	if r.Updated > 0 {
+		fmt.Fprintf(&text, "Updated %s.\n", count(r.Updated, "edited message"))
+	}
+	if len(r.Skipped) > 0 {
+		text.WriteString("Skipped:\n")
+	}
+	for _, what := range slices.Sorted(maps.Keys(r.Skipped)) {
+		fmt.Fprintf(&text, "%8d  %s\n", r.Skipped[what], printable(what))
+	}
+	return text.String()
+}

@@ -1,0 +1,190 @@
+package main
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/lorebot/lorebot/internal/config"
+	"github.com/lorebot/lorebot/internal/llm"
+)
+
+const noProvider = "none"
+
+// setup is the file that `bot init` writes.
+type setup struct {
+	Team struct {
+		TimeZone string `toml:"time_zone"`
+	} `toml:"team"`
+	Storage struct {
+		Path          string `toml:"path"`
+		EncryptionKey string `toml:"encryption_key" comment:"Keep a copy elsewhere: without it, the store and its backups cannot be read."`
+	} `toml:"storage"`
+	Model struct {
+		BaseURL string `toml:"base_url,omitempty"`
+		Name    string `toml:"name" comment:"Empty for the built-in engine, which only quotes."`
+		APIKey  string `toml:"api_key"`
+	} `toml:"model"`
+	Slack struct {
+		BotToken string `toml:"bot_token"`
+		AppToken string `toml:"app_token"`
+	} `toml:"slack"`
+	Discord struct {
+		Token string `toml:"token"`
+	} `toml:"discord"`
+}
+
+func (a *app) initCommand() *cobra.Command {
+	var s setup
+	var provider string
+	command := &cobra.Command{
+		Use:   "init",
+		Short: "Write a configuration file",
+		Long: `Ask for tokens and a model, and write config.toml (or the --config file), readable
+by you alone, with a new encryption key. It never replaces a file.
+
+Any flag of its own skips the questions. Other users of the machine can see flags,
+so prefer the questions or LOREBOT_ variables for secrets.`,
+		Example: `  bot init
+  bot init --provider ollama --model llama3.1:8b --time-zone Europe/Lisbon`,
+		Args: arguments,
+		RunE: func(command *cobra.Command, _ []string) error {
+			path := cmp.Or(a.configFile, "config.toml")
+			if _, err := os.Lstat(path); err == nil {
+				return fmt.Errorf("%s exists, and may hold the only key to a store; edit it, or name a new file with --config", path)
+			}
+			flagged := false
+			command.LocalNonPersistentFlags().VisitAll(func(flag *pflag.Flag) { flagged = flagged || flag.Changed })
+			if !flagged {
+				interview := a.interview(command.Context())
+				if provider = s.ask(interview); interview.err != nil {
+					return interview.err
+				}
+			}
+			if err := s.usePreset(provider); err != nil {
+				return usageError{err}
+			}
+			s.Storage.Path = cmp.Or(a.storeFile, config.Default().Storage.Path)
+			if err := s.write(path); err != nil {
+				return err
+			}
+			return a.printf("Wrote %s. Keep a copy of its encryption key.\n%s\n", path, s.nextStep())
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&s.Slack.BotToken, "slack-bot-token", "", "Slack's bot `TOKEN` (xoxb-)")
+	flags.StringVar(&s.Slack.AppToken, "slack-app-token", "", "Slack's app-level `TOKEN` (xapp-)")
+	flags.StringVar(&s.Discord.Token, "discord-token", "", "Discord's bot `TOKEN`")
+	flags.StringVar(&provider, "provider", "", "the model's `PROVIDER`: "+providers())
+	flags.StringVar(&s.Model.Name, "model", "", "the model's `NAME` (default: the provider's suggestion)")
+	flags.StringVar(&s.Model.BaseURL, "base-url", "", "the model server's `URL` (default: the provider's)")
+	flags.StringVar(&s.Model.APIKey, "api-key", "", "the model server's `KEY`")
+	flags.StringVar(&s.Team.TimeZone, "time-zone", "UTC", "the team's time `ZONE`")
+	return command
+}
+
+// ask fills in the setup from questions, and returns the provider.
+func (s *setup) ask(i *interview) (provider string) {
+	fmt.Fprintln(i.out, "Press Enter to skip a question. `bot manifest` creates the Slack app that has these tokens.")
+	if s.Slack.BotToken = i.askSecret("Slack bot token, xoxb-..."); s.Slack.BotToken != "" {
+		s.Slack.AppToken = i.askSecret("Slack app-level token, xapp-...")
+	}
+	s.Discord.Token = i.askSecret("Discord bot token")
+
+	provider = i.askUntil("Model provider: "+providers(), noProvider, func(name string) error {
+		_, err := findPreset(name)
+		return err
+	})
+	if preset, _ := findPreset(provider); preset.Name != "" {
+		if preset.NeedsURL {
+			s.Model.BaseURL = i.ask("Base URL, such as "+preset.BaseURL, "")
+		} else if !preset.NeedsKey { // a server of one's own may be anywhere
+			s.Model.BaseURL = i.ask("Base URL", preset.BaseURL)
+		}
+		s.Model.Name = i.ask("Model", preset.Model)
+		if preset.NeedsKey {
+			s.Model.APIKey = i.askSecret("API key")
+		}
+	}
+	s.Team.TimeZone = i.askUntil("The team's time zone, such as Europe/Lisbon", s.Team.TimeZone, func(name string) error {
+		_, err := time.LoadLocation(name)
+		return err
+	})
+	return provider
+}
+
+func providers() string {
+	var names []string
+	for _, preset := range llm.Presets() {
+		names = append(names, preset.Name)
+	}
+	return strings.Join(names, ", ") + " or " + noProvider
+}
+
+// findPreset returns the zero preset for no provider.
+func findPreset(name string) (llm.Preset, error) {
+	name, presets := strings.ToLower(name), llm.Presets()
+	if name == "" || name == noProvider {
+		return llm.Preset{}, nil
+	}
+	if i := slices.IndexFunc(presets, func(p llm.Preset) bool { return p.Name == name }); i >= 0 {
+		return presets[i], nil
+	}
+	return llm.Preset{}, errors.New("the provider must be " + providers())
+}
+
+func (s *setup) usePreset(provider string) error {
+	preset, err := findPreset(provider)
+	if err != nil {
+		return err
+	}
+	if preset.NeedsURL && s.Model.BaseURL == "" {
+		return fmt.Errorf("%s needs your own base URL, such as %s", preset.Name, preset.BaseURL)
+	}
+	s.Model.BaseURL, s.Model.Name = cmp.Or(s.Model.BaseURL, preset.BaseURL), cmp.Or(s.Model.Name, preset.Model)
+	if s.Model.Name == "" && s.Model.BaseURL+s.Model.APIKey != "" {
+		return errors.New("name the model with --model or --provider")
+	}
+	return nil
+}
+
+// write makes the file, and keeps it only if it loads.
+func (s *setup) write(path string) error {
+	key := make([]byte, 32)
+	rand.Read(key)
+	s.Storage.EncryptionKey = hex.EncodeToString(key)
+
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString("# Lorebot's settings. config.example.toml describes every key.\n\n")
+	if err = errors.Join(err, toml.NewEncoder(file).Encode(s), file.Sync(), file.Close()); err == nil {
+		if _, err = config.Load(path, nil); err != nil {
+			// The lines that the faults point to are about to go.
+			err = errors.New(regexp.MustCompile(`(?m)^.*?:\d+: `).ReplaceAllString(err.Error(), "nothing was written: "))
+		}
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
+}
+
+func (s *setup) nextStep() string {
+	if s.Slack.BotToken == "" && s.Discord.Token == "" {
+		return "Add Slack's or Discord's tokens to it before `bot serve`; `bot import` and `bot chat` work already."
+	}
+	return "Next, `bot doctor` checks it and `bot serve` starts the bot."
+}

@@ -1,0 +1,152 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/internal/service"
+	"github.com/lorebot/lorebot/internal/view"
+	"github.com/lorebot/lorebot/storage"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	var asJSON, channels bool
+	show := func(state service.State) error {
+		if asJSON {
+			return a.printJSON(state)
+		}
+		return a.printf("%s", describeState(state))
+	}
+	command := &cobra.Command{
+		Use:   "status",
+		Short: "Show what the store holds, and how the server is doing",
+		Example: `  bot status
+  bot status --json
+  bot status --channels`,
+		Args: arguments,
+		RunE: func(command *cobra.Command, args []string) error {
+			if channels {
+				return a.withService(service.Read, a.listChannels)(command, args)
+			}
+			if err := a.load(); err != nil {
+				return err
+			}
+			state, err := a.state(command.Context())
+			if errors.Is(err, service.ErrNoStore) {
+				a.notef("There is %s.", err)
+				return show(service.State{Path: a.config.Storage.Path, Model: a.config.Model.Name, DailyTokens: a.config.Model.DailyTokens})
+			}
+			if err != nil {
+				return err
+			}
+			return show(state)
+		},
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	command.Flags().BoolVar(&channels, "channels", false, "list the channels, with their ids")
+	command.MarkFlagsMutuallyExclusive("json", "channels")
+	return command
+}
+
+func (a *app) state(ctx context.Context) (state service.State, err error) {
+	err = a.connected(ctx, service.Read, nil, func(ctx context.Context, client *service.Client, _ []string) (err error) {
+		state, err = service.Call(ctx, client, service.Status{})
+		return err
+	})
+	return state, err
+}
+
+func describeState(s service.State) string {
+	server, tokens := "not running", count(s.TokensToday, "token")+" today"
+	if s.Serving {
+		server = "running; " + s.Connected.String()
+	}
+	if s.DailyTokens > 0 {
+		tokens += ", capped at " + count(s.DailyTokens, "token")
+	}
+	var text strings.Builder
+	row := func(name, format string, args ...any) {
+		fmt.Fprintf(&text, "%-8s"+format+"\n", append([]any{name}, args...)...)
+	}
+	row("Store", "%s", describeStore(s))
+	row("Log", "%s in %s of %s", count(s.Messages, "message"), count(s.Conversations, "conversation"), count(s.Channels, "channel"))
+	row("Memory", "%s, %s", view.Count(s.Entries, "entry", "entries"), view.Count(s.Summaries, "summary", "summaries"))
+	if s.Backlog > 0 {
+		row("Pending", "%s; %s for `bot compact`", count(s.Pending, "message"), view.Count(s.Backlog, "imported one waits", "imported ones wait"))
+	} else {
+		row("Pending", "%s", count(s.Pending, "message"))
+	}
+	row("Model", "%s; %s", cmp.Or(s.Model, "none (the built-in engine quotes)"), tokens)
+	row("Server", "%s", server)
+	return text.String()
+}
+
+func describeStore(s service.State) string {
+	switch {
+	case s.FileBytes == 0:
+		return s.Path + " (not made yet)"
+	case s.Encrypted:
+		return fmt.Sprintf("%s (%s, format %d, encrypted)", s.Path, size(s.FileBytes), s.FormatVersion)
+	}
+	return fmt.Sprintf("%s (%s, format %d, not encrypted)", s.Path, size(s.FileBytes), s.FormatVersion)
+}
+
+func (a *app) listChannels(ctx context.Context, client *service.Client, _ []string) error {
+	channels, err := service.Call(ctx, client, service.Channels{})
+	if err != nil {
+		return err
+	}
+	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ID\tNAME\tWORKSPACE\tAUDIENCE")
+	for _, c := range channels {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", printable(c.ID.String()), printable(cmp.Or(c.Name, "-")), printable(cmp.Or(string(c.Workspace), "-")), describeAudience(c))
+	}
+	return table.Flush()
+}
+
+func describeAudience(c storage.Channel) string {
+	text := map[chat.Visibility]string{
+		chat.UnknownVisibility: "unknown", chat.Public: "public", chat.Private: "private", chat.Direct: "direct",
+	}[c.Audience.Visibility]
+	if c.Paused {
+		text += ", paused"
+	}
+	if !c.Left.IsZero() {
+		text += ", left"
+	}
+	return text
+}
+
+func (a *app) healthCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "health",
+		Short: "Exit with 0 if the server is running and connected",
+		Long: `Ask the running server whether its store can be read and every platform is
+connected. It needs no shell and no open port, which suits a container's health check.`,
+		Example: "  bot health",
+		Args:    arguments,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if err := a.load(); err != nil {
+				return err
+			}
+			if !service.Serving(command.Context(), a.config) {
+				return fmt.Errorf("no server holds %s", a.config.Storage.Path)
+			}
+			state, err := a.state(command.Context())
+			if err != nil {
+				return err
+			}
+			if !state.Connected.Ready() {
+				return fmt.Errorf("not ready: %s", state.Connected)
+			}
+			return a.printf("%s\n", state.Connected)
+		},
+	}
+}

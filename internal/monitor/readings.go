@@ -1,0 +1,33 @@
+package monitor
+
+import "github.com/prometheus/client_golang/prometheus"
+
+// readings collects the figures that the store and the memory keep themselves.
+type readings struct{ *Monitor }
+
+// Describe sends nothing, which tells the registry to take what Collect sends.
+func (readings) Describe(chan<- *prometheus.Desc) {}
+
+func (r readings) Collect(metrics chan<- prometheus.Metric) {
+	send := func(kind prometheus.ValueType, name, help string, value int64) {
+		metrics <- prometheus.MustNewConstMetric(prometheus.NewDesc("lorebot_"+name, help, nil, nil), kind, float64(value))
+	}
+	const counter, gauge = prometheus.CounterValue, prometheus.GaugeValue
+
+	model := r.counters()
+	send(counter, "model_calls_total", "Calls to the model.", model.Calls)
+	send(counter, "model_failures_total", "Calls to the model that failed.", model.FailedCalls)
+	send(counter, "prompt_tokens_total", "Tokens sent to the model.", model.PromptTokens)
+	send(counter, "reply_tokens_total", "Tokens received from the model.", model.ReplyTokens)
+	send(counter, "refused_operations_total", "Ledger operations that the model proposed and the checks refused.", model.RefusedOperations)
+
+	totals, err := r.totals()
+	if err != nil {
+		return // /healthz tells of it, and the rest is still worth having
+	}
+	send(gauge, "stored_messages", "Messages in the store.", int64(totals.Messages))
+	send(gauge, "stored_entries", "Ledger entries in the store.", int64(totals.Entries))
+	send(gauge, "pending_messages", "Messages that are not compacted yet, the backlog included.", int64(totals.Pending))
+	send(gauge, "backlog_messages", "Imported messages that wait for `bot compact`.", int64(totals.Backlog))
+	send(gauge, "store_bytes", "The size of the store's file.", totals.FileBytes)
+}

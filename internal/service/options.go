@@ -1,0 +1,98 @@
+package service
+
+import (
+	"fmt"
+	"log/slog"
+
+	"github.com/lorebot/lorebot/internal/agent"
+	"github.com/lorebot/lorebot/internal/config"
+	"github.com/lorebot/lorebot/internal/llm"
+	"github.com/lorebot/lorebot/memory"
+	"github.com/lorebot/lorebot/prompts"
+)
+
+// MemoryOptions turns settings into the options of package memory, with a client
+// for each model that they name. It contacts nothing.
+func MemoryOptions(c config.Config, log *slog.Logger) (memory.Options, error) {
+	options := memory.Options{
+		Strategy:          memory.Strategy(c.Memory.Strategy),
+		ContextTokens:     c.Memory.ContextTokens,
+		ReplyTokens:       c.Model.ReplyTokens,
+		VerbatimMessages:  c.Memory.VerbatimMessages,
+		LightMessages:     c.Memory.LightMessages,
+		WindowMessages:    c.Memory.WindowMessages,
+		ThresholdMessages: c.Memory.ThresholdMessages,
+		HalvingMessages:   c.Memory.HalvingMessages,
+		IdleAfter:         c.Compaction.IdleAfter,
+		SpanMessages:      c.Compaction.MaxMessages,
+		Concurrency:       c.Compaction.Concurrency,
+		DailyTokens:       c.Model.DailyTokens,
+		AnswerReserve:     c.Model.AnswerReserve,
+		Location:          c.Team.TimeZone,
+		Logger:            log,
+	}
+	var err error
+	if options.Prompts, err = prompts.Load(c.Memory.PromptsDir); err != nil {
+		return options, fmt.Errorf("memory.prompts_dir: %w", err)
+	}
+	if c.Model.Name != "" {
+		if options.Model, err = NewModel(c.Model, c.Model.Name, log); err != nil {
+			return options, err
+		}
+	}
+	if c.Model.CompactionName != "" {
+		if options.CompactionModel, err = NewModel(c.Model, c.Model.CompactionName, log); err != nil {
+			return options, err
+		}
+	}
+	if c.Embeddings.Name != "" {
+		options.Embedder, err = NewEmbedder(c, log)
+	}
+	return options, err
+}
+
+// NewModel returns a client for the named model on the configured server.
+func NewModel(c config.Model, name string, log *slog.Logger) (*llm.Client, error) {
+	options := llm.Options{BaseURL: c.BaseURL, Name: name, APIKey: c.APIKey, Timeout: c.Timeout, ReasoningEffort: c.ReasoningEffort, Logger: log}
+	if c.MaxTokensField != "auto" {
+		options.MaxTokensField = llm.MaxTokensField(c.MaxTokensField)
+	}
+	if c.Temperature != nil {
+		options.Temperature = new(float32(*c.Temperature))
+	}
+	return llm.New(options)
+}
+
+// NewEmbedder returns a client for the configured embedding model.
+func NewEmbedder(c config.Config, log *slog.Logger) (*llm.Embedder, error) {
+	e := c.Embeddings
+	return llm.NewEmbedder(llm.EmbedderOptions{BaseURL: e.BaseURL, Name: e.Name, APIKey: e.APIKey, Timeout: c.Model.Timeout, Logger: log})
+}
+
+func (s *Service) agentOptions() agent.Options {
+	c := s.config
+	return agent.Options{
+		CompactionSchedule:  c.Compaction.Schedule,
+		Jobs:                s.jobs(),
+		CatchUp:             agent.CatchUp{Backfill: c.CatchUp.Backfill, LookBack: c.CatchUp.LookBack, StaleAfter: c.CatchUp.StaleAfter},
+		Access:              access(c.Access),
+		Instructions:        c.Instructions.Default,
+		ChannelInstructions: c.Instructions.Channels,
+		EraseAfterRemoval:   c.Retention.EraseAfterRemoval,
+		Location:            c.Team.TimeZone,
+		Logger:              s.log,
+		Observer:            s.monitor,
+	}
+}
+
+func access(c config.Access) agent.Access {
+	return agent.Access{
+		AllowChannels:    c.AllowChannels,
+		DenyChannels:     c.DenyChannels,
+		AllowUsers:       c.AllowUsers,
+		DenyUsers:        c.DenyUsers,
+		NoDMs:            !c.DirectMessages,
+		Admins:           c.Admins,
+		AnswersPerMinute: c.AnswersPerMinute,
+	}
+}

@@ -1,0 +1,104 @@
+package service
+
+import (
+	"context"
+	"time"
+
+	"github.com/lorebot/lorebot/adapters/terminal"
+	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/internal/agent"
+	"github.com/lorebot/lorebot/internal/view"
+	"github.com/lorebot/lorebot/memory"
+)
+
+// Done is the result of a request that has nothing to tell.
+type Done struct{}
+
+// View is a result in its forms for programs and for people. The second is made
+// here, since it draws on more than the first shows in JSON.
+type View[T any] struct {
+	Data     T
+	Markdown string
+}
+
+// Summary asks for a conversation's memory, as /summary does.
+type Summary struct {
+	Conversation chat.ConversationID
+	Detail       memory.Detail
+	Since        time.Time
+}
+
+func (r Summary) run(_ context.Context, c call) (View[memory.Overview], error) {
+	overview, err := c.memory.Overview(r.Conversation, r.Detail, r.Since)
+	return View[memory.Overview]{overview, view.Overview(overview)}, err
+}
+
+// Search looks through every channel, as only an operator may.
+type Search struct {
+	Query string
+	Limit int
+}
+
+func (r Search) run(ctx context.Context, c call) (View[memory.Results], error) {
+	scope, err := c.memory.OperatorScope()
+	if err != nil {
+		return View[memory.Results]{}, err
+	}
+	results, err := c.memory.Search(ctx, scope, r.Query, r.Limit)
+	return View[memory.Results]{results, view.Results(results)}, err
+}
+
+// Ask answers as a mention in the conversation would, and records only the
+// tokens that it spends.
+type Ask struct {
+	Conversation chat.ConversationID
+	User, Text   string
+}
+
+func (r Ask) run(ctx context.Context, c call) (markdown string, err error) {
+	answer, err := c.memory.Answer(ctx, r.question(c.bot))
+	return answer.Markdown, err
+}
+
+func (r Ask) question(bot *agent.Bot) memory.Question {
+	return memory.Question{
+		Conversation: r.Conversation,
+		Asker:        chat.Author{ID: chat.UserID(r.User), Name: r.User},
+		Text:         r.Text,
+		Instructions: bot.Instructions(r.Conversation.Channel),
+	}
+}
+
+// Prompt returns what an [Ask] would send to the model.
+type Prompt Ask
+
+func (r Prompt) run(ctx context.Context, c call) (memory.Prompt, error) {
+	return c.memory.Prompt(ctx, Ask(r).question(c.bot))
+}
+
+// Chat answers each line of its input stream on its output stream.
+type Chat struct {
+	Conversation chat.ConversationID
+	User         string
+	Interactive  bool
+}
+
+func (r Chat) run(ctx context.Context, c call) (Done, error) {
+	console := terminal.New(c.In, c.Out, terminal.Options{Interactive: r.Interactive})
+	return Done{}, c.bot.Chat(ctx, console, agent.ChatOptions{Conversation: r.Conversation, User: r.User})
+}
+
+// Compact compacts all that is pending, an imported backlog included, and
+// reports its progress.
+type Compact struct {
+	Conversation    *chat.ConversationID // nil for all
+	Rebuild, DryRun bool
+}
+
+func (r Compact) run(ctx context.Context, c call) (memory.Report, error) {
+	job := memory.Job{Conversation: r.Conversation, Rebuild: r.Rebuild, Progress: c.Progress}
+	if r.DryRun {
+		return c.memory.Estimate(ctx, job)
+	}
+	return c.memory.Compact(ctx, job)
+}
