@@ -56,6 +56,7 @@ the store is kept for trying the other commands on.`,
 // access rules would leave little of the sample.
 func (a *app) configureDemo(useModel bool) error {
 	settings := config.Default()
+	settings.Compaction.Concurrency = 1 // so that entries get the same ids every time
 	if useModel {
 		if err := a.load(); err != nil {
 			return err
@@ -86,7 +87,7 @@ func (a *app) tour(ctx context.Context, client *service.Client, _ []string) erro
 	if err != nil {
 		return err
 	}
-	overview, err := service.Call(ctx, client, service.Summary{Conversation: channel, Detail: memory.DetailNormal})
+	overview, err := service.Call(ctx, client, service.Summary{Conversation: channel, Detail: memory.DetailBrief})
 	if err != nil {
 		return err
 	}
@@ -95,7 +96,7 @@ func (a *app) tour(ctx context.Context, client *service.Client, _ []string) erro
 		return err
 	}
 
-	err = a.printf("Lorebot has read a fictional team's Slack: %s in %s.\n\n> /summary\n\n%s\n\n> %s\n\n%s\n",
+	err = a.printf("Lorebot has read a fictional team's Slack: %s in %s.\n\n> /summary brief\n\n%s\n\n> %s\n\n%s\n",
 		count(imported.Stored, "message"), count(imported.Channels, "channel"),
 		markdown.Plain(overview.Markdown), demo.Question, markdown.Plain(answer))
 	if err != nil || !a.interactive() {
