@@ -1,0 +1,240 @@
+package memory
+
+import (
+	"cmp"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lorebot/lorebot/internal/quoting"
+	"github.com/lorebot/lorebot/internal/when"
+	"github.com/lorebot/lorebot/storage"
+)
+
+// longestEntry bounds an entry's text, and its reason's, in tokens.
+const longestEntry = 100
+
+// Why an operation is refused. These are logged, so they hold no chat text.
+var (
+	errUnknownAction  = errors.New("unknown operation")
+	errUnknownKind    = errors.New("unknown kind")
+	errOutsideSpan    = errors.New("cites a message outside the span")
+	errQuoteNotFound  = errors.New("its quote is in no message of a person")
+	errUnknownEntry   = errors.New("names an entry that was not shown")
+	errNotAStatement  = errors.New("quotes a question or a proposal")
+	errUngrounded     = errors.New("its text is not about the messages")
+	errNothingToAmend = errors.New("amends nothing that the messages say")
+	errCannotResolve  = errors.New("resolves what is not an earlier goal or problem")
+)
+
+var actions = map[string]action{"add": add, "confirm": confirm, "amend": amend, "supersede": supersede, "resolve": resolve}
+
+var proposedKinds = map[string]storage.Kind{
+	"goal": storage.Goal, "decision": storage.Decision, "constraint": storage.Constraint, "problem": storage.Problem,
+	"tech": storage.TechStack, "tech_stack": storage.TechStack, "fact": storage.Fact, "preference": storage.Fact,
+}
+
+// check returns the proposed operations that the span's messages bear out, and
+// counts the others.
+func (m *Memory) check(s *span, proposed []proposedOperation) (valid []operation, refused int) {
+	for _, p := range proposed {
+		op, err := m.checkOperation(s, p)
+		if err != nil {
+			m.log.Debug("operation refused", "channel", s.channel.String(), "why", err)
+			refused++
+			continue
+		}
+		valid = append(valid, op)
+	}
+	return valid, refused
+}
+
+func (m *Memory) checkOperation(s *span, p proposedOperation) (operation, error) {
+	act, ok := actions[strings.ToLower(p.Op)]
+	if !ok {
+		return operation{}, errUnknownAction
+	}
+	if p.Message < 1 || int(p.Message) > len(s.numbered) {
+		return operation{}, errOutsideSpan
+	}
+	cited := s.numbered[p.Message-1]
+	quoted, ok := findQuote(strings.TrimPrefix(p.Quote, s.speakers.name(cited.Author)+":"), s.nearest(cited))
+	if !ok || isOwn(cited) {
+		return operation{}, errQuoteNotFound
+	}
+	kind := strings.ToLower(p.Kind)
+	op := operation{
+		action: act, kind: proposedKinds[kind], preference: kind == "preference",
+		origin: storage.ByModel, source: quoted.message, quote: quoted.text(),
+	}
+	if err := op.aim(s.known, p.Entry); err != nil {
+		return operation{}, err
+	}
+	if op.kind == 0 {
+		return operation{}, errUnknownKind
+	}
+	if !settles(quoted, op) {
+		return operation{}, errNotAStatement
+	}
+	if op.action == add || op.action == supersede {
+		if err := m.word(s, &op, p.Text, quoted); err != nil {
+			return operation{}, err
+		}
+	}
+	op.details = m.checkDetails(s, op, p, quoted)
+	if op.action == amend && len(op.details) == 0 {
+		return operation{}, errNothingToAmend
+	}
+	return op, nil
+}
+
+// aim finds the entry that an operation names among those shown.
+func (op *operation) aim(known []storage.Entry, label string) error {
+	if op.action == add {
+		return nil
+	}
+	at := slices.IndexFunc(known, func(entry storage.Entry) bool { return names(label, entry) })
+	if at < 0 {
+		// What it replaces is stated in the same span, and has no id yet, or was not
+		// shown. Either way the new choice itself must not be lost.
+		if op.action == supersede {
+			op.action = add
+			return nil
+		}
+		return errUnknownEntry
+	}
+	target := known[at]
+	op.target = &target
+	if op.action != supersede || op.kind == 0 {
+		op.kind = target.Kind
+	}
+	if op.action == resolve && (target.Kind != storage.Goal && target.Kind != storage.Problem || op.source.Time.Before(target.Time())) {
+		return errCannotResolve
+	}
+	return nil
+}
+
+// settles reports whether the quoted sentences can bear an operation. A problem
+// is often put as a question, and so are a task and a preference; nothing else is.
+func settles(quoted quotation, op operation) bool {
+	if op.action != resolve && (op.kind == storage.Problem || op.kind == storage.Goal || op.preference) {
+		return true
+	}
+	return slices.ContainsFunc(quoted.sentences(), func(sentence string) bool {
+		if op.kind == storage.Decision && op.action != amend {
+			return !quoting.Tentative(sentence)
+		}
+		return !strings.HasSuffix(sentence, "?") && !strings.HasSuffix(sentence, "？")
+	})
+}
+
+// figures matches the numbers in a text, those within identifiers included.
+var figures = regexp.MustCompile(`\d+`)
+
+// isoDate matches the dates that a model is asked to work out.
+var isoDate = regexp.MustCompile(`\b\d{4}-\d\d-\d\d\b`)
+
+// word gives a new entry the model's text if the messages bear it out. A text
+// with a number that nobody said gives way to the quoted sentences.
+func (m *Memory) word(s *span, op *operation, text string, quoted quotation) error {
+	near := s.partOf(op.source).all()
+	said := slices.Concat(textsOf(near), namesOf(near))
+	if op.target != nil {
+		said = append(said, op.target.Wording().Text)
+	}
+	text = oneLine(text)
+	if text != "" && !m.grounded(text, said) {
+		return errUngrounded
+	}
+	numbers := figures.FindAllString(strings.Join(said, " "), -1)
+	if text == "" || slices.ContainsFunc(figures.FindAllString(isoDate.ReplaceAllString(text, ""), -1), func(figure string) bool {
+		return !slices.Contains(numbers, figure)
+	}) {
+		text = oneLine(strings.Join(quoted.sentences(), " "))
+	}
+	op.text = clip(when.Anchor(text, m.local(op.source.Time)), longestEntry)
+	op.borrows = m.restsOn(op.text, m.termsOf(op.source.Text, op.source.Author.Name), s.materials()).Messages
+	return nil
+}
+
+// grounded reports whether a text is about what was said. It lets paraphrase
+// through, and stops a copied example or a reply about something else.
+func (m *Memory) grounded(text string, said []string) bool {
+	const leastShare = 0.2
+	return m.termsOf(text).within(m.termsOf(said...)) >= leastShare
+}
+
+// checkDetails returns the reason, owner and due date that the messages bear out.
+func (m *Memory) checkDetails(s *span, op operation, p proposedOperation, quoted quotation) []storage.Note {
+	var details []storage.Note
+	if reason, ok := m.findReason(s, op, p.Reason); ok {
+		details = append(details, reasonNote(op.origin, reason.message, reason.text()))
+	}
+	if op.kind != storage.Goal && op.kind != storage.Problem {
+		return details
+	}
+	owner := plainName(p.Owner)
+	if _, named := findQuote(owner, []storage.Message{op.source}); named {
+		details = append(details, op.note(storage.Assigned, owner))
+	} else if owner != "" && strings.HasPrefix(plainName(s.speakers.name(op.source.Author)), owner) {
+		details = append(details, op.note(storage.Assigned, op.source.Author.Name))
+	}
+	said := m.local(op.source.Time)
+	// Code is better at calendars than a model is, where it can read the language.
+	if day, ok := when.Deadline(strings.Join(quoted.sentences(), " "), said); ok {
+		details = append(details, op.note(storage.Scheduled, m.date(day)))
+	} else if day, err := time.ParseInLocation(time.DateOnly, p.Due, said.Location()); err == nil && day.After(said) {
+		details = append(details, op.note(storage.Scheduled, p.Due))
+	}
+	return details
+}
+
+// findReason finds a reason's words in the operation's conversation. A reason is
+// always a quote, so none can be invented. Where the model paraphrased one or left
+// it out, the message's own "because" serves.
+func (m *Memory) findReason(s *span, op operation, reason string) (quotation, bool) {
+	if found, ok := findQuote(reason, s.nearest(op.source)); ok && m.termsOf(reason).within(m.termsOf(op.text)) < 1 {
+		return found, true
+	}
+	for _, statement := range quoting.Statements(op.source.Text) {
+		if strings.Contains(statement.Sentence, op.quote) || strings.Contains(op.quote, statement.Claim) {
+			return findQuote(statement.Reason, []storage.Message{op.source})
+		}
+	}
+	return quotation{}, false
+}
+
+// partOf returns the part that shows a numbered message: for a thread's parent,
+// its thread.
+func (s *span) partOf(message storage.Message) *part {
+	var found *part
+	for _, p := range s.parts {
+		if p.opens && p.lead[0].Seq == message.Seq {
+			return p
+		}
+		if slices.ContainsFunc(p.messages, func(other storage.Message) bool { return other.Seq == message.Seq }) {
+			found = p
+		}
+	}
+	return found
+}
+
+// nearest returns a message and then the others that may be cited in its part,
+// nearest first. Small models often get a number wrong by one or two.
+func (s *span) nearest(message storage.Message) []storage.Message {
+	p := s.partOf(message)
+	near := slices.Clone(p.messages)
+	if p.opens {
+		near = append(near, p.lead[0])
+	}
+	distance := func(other storage.Message) time.Duration {
+		if other.Seq == message.Seq {
+			return -1
+		}
+		return other.Time.Sub(message.Time).Abs()
+	}
+	slices.SortStableFunc(near, func(a, b storage.Message) int { return cmp.Compare(distance(a), distance(b)) })
+	return near
+}

@@ -1,0 +1,152 @@
+package memory
+
+import (
+	"context"
+	"slices"
+
+	"github.com/lorebot/lorebot/storage"
+)
+
+// derive compacts a span, and returns how many of its messages are now covered.
+func (r *run) derive(ctx context.Context, s *span) (int, error) {
+	if r.compactor.model == nil {
+		return len(s.messages), r.deriveByQuoting(s)
+	}
+	response, err := r.ask(ctx, s.channel, s.request)
+	if err != nil {
+		return 0, err
+	}
+	if r.options.Strategy == Ledger {
+		return r.deriveFromProposal(s, response.Text)
+	}
+	summary, ok := r.writtenSummary(s, s.parts[0], response.Text)
+	if !ok || summary.Text == "" {
+		return 0, modelFault{errUnusableReply}
+	}
+	return len(s.messages), r.commit(r.newDraft(s.channel), []storage.Summary{summary})
+}
+
+func (r *run) deriveFromProposal(s *span, reply string) (int, error) {
+	proposed, ok := parseProposal(reply)
+	if !ok {
+		return 0, modelFault{errUnusableReply}
+	}
+	operations, refused := r.check(s, proposed.operations)
+	refused += proposed.malformed
+	covered := len(s.messages)
+	if proposed.cutOff {
+		// Operations come in message order, so the model got no further than the
+		// last one. What follows stays pending.
+		if covered = s.reach(operations); covered == 0 {
+			return 0, modelFault{errUnusableReply}
+		}
+	}
+	ledger := r.newDraft(s.channel)
+	for _, op := range inTimeOrder(operations) {
+		if err := ledger.apply(op); err != nil {
+			return 0, err
+		}
+	}
+	var summaries []storage.Summary
+	for i, p := range s.head(covered) {
+		text, given := proposed.summaries[i+1]
+		summary, usable := r.writtenSummary(s, p, text)
+		if !given || !usable || covered < len(s.messages) {
+			summary = r.quotedSummary(s, p)
+		}
+		summaries = append(summaries, summary)
+	}
+	if err := r.commit(ledger, summaries); err != nil {
+		return 0, err
+	}
+	r.meter.refused.Add(int64(refused))
+	r.tally(func(report *Report) { report.Refused += refused })
+	return covered, nil
+}
+
+// reach returns how many of the span's messages lie up to the last that an operation cites.
+func (s *span) reach(operations []operation) int {
+	reach := 0
+	for _, op := range operations {
+		cited := slices.IndexFunc(s.messages, func(message storage.Message) bool { return message.Seq == op.source.Seq })
+		reach = max(reach, cited+1)
+	}
+	return reach
+}
+
+// head returns the parts that hold the span's first n messages.
+func (s *span) head(n int) []*part {
+	var parts []*part
+	for _, p := range s.parts {
+		if n <= 0 {
+			break
+		}
+		parts = append(parts, &part{messages: p.messages[:min(n, len(p.messages))], lead: p.lead})
+		n -= len(p.messages)
+	}
+	return parts
+}
+
+// writtenSummary returns a model's summary of a part, unless it is not about it.
+func (m *Memory) writtenSummary(s *span, p *part, text string) (storage.Summary, bool) {
+	summary := s.blankSummary(p)
+	summary.Origin = storage.ByModel
+	summary.Text = clip(oneLine(text), 2*m.rollingWords())
+
+	own := m.termsOf(textsOf(p.messages)...)
+	said := slices.Concat(textsOf(p.all()), namesOf(p.all()))
+	for _, prior := range s.prior {
+		said = append(said, prior.Text)
+	}
+	summary.Basis = m.restsOn(summary.Text, own, s.materials())
+	return summary, summary.Text == "" || m.grounded(summary.Text, said)
+}
+
+// blankSummary returns a part's summary without its text.
+func (s *span) blankSummary(p *part) storage.Summary {
+	summary := storage.Summary{
+		Conversation: p.conversation(),
+		From:         p.messages[0].Time,
+		To:           p.messages[len(p.messages)-1].Time,
+		Messages:     len(p.messages),
+	}
+	for _, message := range p.messages {
+		summary.Covers = append(summary.Covers, message.Seq)
+	}
+	return including(summary, s.prior)
+}
+
+// materials returns all that the model was shown of the span.
+func (s *span) materials() []*material {
+	if s.shown != nil {
+		return s.shown
+	}
+	for _, p := range s.parts {
+		for _, message := range p.all() {
+			s.shown = append(s.shown, messageMaterial(message, message.Text))
+		}
+	}
+	for _, entry := range s.known {
+		shown := entryMaterial(entry)
+		shown.secondHand = true // the span's own words come first
+		s.shown = append(s.shown, shown)
+	}
+	return s.shown
+}
+
+// commit stores a span's operations, its summaries and what they cover, at once.
+func (r *run) commit(ledger *draft, summaries []storage.Summary) error {
+	change := ledger.change()
+	change.Summaries = summaries
+	if err := r.store.Commit(change); err != nil {
+		return err
+	}
+	r.tally(func(report *Report) {
+		report.Added += len(ledger.added)
+		report.Changed += len(change.Entries) - len(ledger.added)
+		for _, summary := range summaries {
+			report.Messages += len(summary.Covers)
+		}
+	})
+	return nil
+}

@@ -1,0 +1,272 @@
+package memory
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/storage"
+)
+
+// Detail is how much an [Overview] shows.
+type Detail uint8
+
+// The levels of detail.
+const (
+	DetailNormal Detail = iota // the latest standing entries of each kind, and recent recaps
+	DetailBrief                // the latest few standing goals, decisions and constraints
+	DetailFull                 // every entry, replaced and resolved ones too, and all recaps
+)
+
+// limits says how many entries of each kind a level shows, and how many recaps.
+var limits = map[Detail]struct {
+	entries map[Kind]int
+	recaps  int
+}{
+	DetailBrief: {entries: map[Kind]int{storage.Goal: 3, storage.Decision: 5, storage.Constraint: 3}},
+	DetailNormal: {recaps: 3, entries: map[Kind]int{
+		storage.Goal: 10, storage.Decision: 25, storage.Constraint: 15, storage.Problem: 8, storage.TechStack: 8, storage.Fact: 10,
+	}},
+	DetailFull: {recaps: 40},
+}
+
+// provisionalMessages is how many of the newest uncompacted messages are quoted from.
+const provisionalMessages = 200
+
+// Overview is what a conversation remembers. A channel's includes its threads'.
+type Overview struct {
+	Conversation string    `json:"conversation"`
+	Channel      string    `json:"channel,omitempty"`
+	Thread       bool      `json:"thread"`
+	Since        time.Time `json:"since,omitzero"`
+	// Entries are ordered by kind, and then oldest first.
+	Entries []Entry `json:"entries"`
+	// Omitted counts the entries that only a fuller level shows.
+	Omitted     int     `json:"omitted"`
+	Recaps      []Recap `json:"recaps"`
+	Messages    int     `json:"messages"`
+	Uncompacted int     `json:"uncompacted"`
+	// Quoting is set when no model is configured.
+	Quoting bool `json:"quoting"`
+	Paused  bool `json:"paused"`
+}
+
+// Recap is the summary of a stretch of talk.
+type Recap struct {
+	// Text is prose, or one quote a line when Quoted is set.
+	Text     string    `json:"text"`
+	From     time.Time `json:"from"`
+	To       time.Time `json:"to"`
+	Messages int       `json:"messages"`
+	Thread   bool      `json:"thread"`
+	Link     string    `json:"link,omitempty"` // to the thread
+	Quoted   bool      `json:"quoted,omitempty"`
+}
+
+// Overview returns a conversation's memory at once, with no model call. A
+// non-zero since narrows it to what changed after that time. It draws on the
+// conversation's own channel alone, so anyone who can read that may see it.
+func (m *Memory) Overview(conversation chat.ConversationID, detail Detail, since time.Time) (Overview, error) {
+	scope, err := m.ownScope(conversation.Channel)
+	if err != nil {
+		return Overview{}, err
+	}
+	overview := Overview{
+		Conversation: conversation.String(),
+		Channel:      scope.name(conversation.Channel),
+		Thread:       conversation.IsThread(),
+		Quoting:      m.compactor.model == nil,
+		Paused:       scope.channels[conversation.Channel].Paused,
+	}
+	if !since.IsZero() {
+		overview.Since = m.local(since)
+	}
+	conversations, err := m.within(conversation)
+	if err != nil {
+		return Overview{}, err
+	}
+	for _, c := range conversations {
+		overview.Messages += c.Messages
+		overview.Uncompacted += c.Pending
+	}
+	entries, total, err := m.overviewEntries(conversation, detail, since)
+	if err != nil {
+		return Overview{}, err
+	}
+	overview.Omitted = max(total-len(entries), 0)
+	if overview.Entries, err = m.views(scope, entries...); err != nil {
+		return Overview{}, err
+	}
+	provisional, err := m.provisional(scope, conversations, detail, since)
+	if err != nil {
+		return Overview{}, err
+	}
+	overview.Entries = append(overview.Entries, provisional...)
+	slices.SortStableFunc(overview.Entries, func(a, b Entry) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), a.Source.Time.Compare(b.Source.Time))
+	})
+	overview.Recaps, err = m.recaps(scope, conversation, detail, since)
+	return overview, err
+}
+
+// within returns the counts of a thread, or of a channel and its threads.
+func (m *Memory) within(id chat.ConversationID) ([]storage.Conversation, error) {
+	if !id.IsThread() {
+		return m.store.Conversations(id.Channel)
+	}
+	thread, err := m.store.Conversation(id)
+	return []storage.Conversation{thread}, err
+}
+
+// overviewEntries returns the entries that a level shows, and how many there are in all.
+func (m *Memory) overviewEntries(conversation chat.ConversationID, detail Detail, since time.Time) (entries []storage.Entry, total int, err error) {
+	if conversation.IsThread() {
+		entries, err = m.threadEntries(conversation)
+		entries = slices.DeleteFunc(entries, func(entry storage.Entry) bool { return !entry.Touched().After(since) })
+		total = len(entries)
+		if detail == DetailBrief {
+			entries = slices.DeleteFunc(entries, func(entry storage.Entry) bool {
+				return !entry.Standing() || limits[detail].entries[entry.Kind] == 0
+			})
+		}
+		slices.SortFunc(entries, bySaying)
+		return entries, total, err
+	}
+	all := storage.EntryQuery{Channel: conversation.Channel, Since: since}
+	if detail == DetailFull {
+		entries, err = m.store.Entries(all)
+		total = len(entries)
+	} else if total, err = m.store.CountEntries(all); err == nil {
+		entries, err = m.latestEntries(all, detail)
+	}
+	slices.SortFunc(entries, bySaying)
+	return entries, total, err
+}
+
+// latestEntries returns the latest standing entries of each kind. The normal
+// level adds the decisions that they replaced or, for a stretch of time, whatever
+// ended in it: both are news.
+func (m *Memory) latestEntries(query storage.EntryQuery, detail Detail) ([]storage.Entry, error) {
+	query.Standing = query.Since.IsZero() || detail == DetailBrief
+	var entries []storage.Entry
+	for kind, limit := range limits[detail].entries {
+		query.Kinds, query.Limit = []Kind{kind}, limit
+		latest, err := m.store.Entries(query)
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, latest...)
+		for _, entry := range latest {
+			if kind != storage.Decision || detail == DetailBrief || !query.Standing {
+				break
+			}
+			earlier, err := m.predecessors(entry)
+			if err != nil {
+				return nil, err
+			}
+			entries = append(entries, earlier...)
+		}
+	}
+	return entries, nil
+}
+
+// provisional quotes the statements in the newest messages that are not compacted yet.
+func (m *Memory) provisional(scope Scope, conversations []storage.Conversation, detail Detail, since time.Time) ([]Entry, error) {
+	if m.options.Strategy != Ledger {
+		return nil, nil
+	}
+	pending, err := m.newestPending(conversations, since)
+	if err != nil {
+		return nil, err
+	}
+	derived, err := m.store.EntriesFrom(refsOf(pending))
+	if err != nil {
+		return nil, err
+	}
+	var views []Entry
+	shown := map[Kind]int{}
+	for _, message := range pending {
+		if slices.ContainsFunc(derived, func(entry storage.Entry) bool { return accountsFor(entry, message) }) {
+			continue
+		}
+		for _, op := range m.quotedOperations(message) {
+			if shown[op.kind]++; detail != DetailFull && shown[op.kind] > limits[detail].entries[op.kind] {
+				continue
+			}
+			notes := append([]storage.Note{op.note(storage.Stated, op.text)}, op.details...)
+			view := m.describe(scope, storage.Entry{Kind: op.kind, Conversation: message.Conversation, Notes: notes})
+			view.ID, view.Provisional = "", true
+			views = append(views, view)
+		}
+	}
+	return views, nil
+}
+
+// accountsFor reports whether the ledger has dealt with a message already.
+func accountsFor(entry storage.Entry, message storage.Message) bool {
+	return entry.Source == message.ID && (entry.Forgotten || !entry.Dormant()) ||
+		slices.ContainsFunc(notesOf(entry, storage.Confirmed), func(note storage.Note) bool { return note.Source.Message == message.ID })
+}
+
+// newestPending returns the newest uncompacted messages of some conversations, newest first.
+func (m *Memory) newestPending(conversations []storage.Conversation, since time.Time) ([]storage.Message, error) {
+	conversations = slices.DeleteFunc(slices.Clone(conversations), func(c storage.Conversation) bool {
+		return c.Pending == 0 || !c.Last.After(since)
+	})
+	slices.SortFunc(conversations, func(a, b storage.Conversation) int { return b.Last.Compare(a.Last) })
+	var newest []storage.Message
+	for _, conversation := range conversations {
+		if len(newest) == provisionalMessages && conversation.Last.Before(newest[len(newest)-1].Time) {
+			break
+		}
+		pending, err := m.store.Pending(conversation.ID, storage.PendingQuery{Backlog: true, Limit: provisionalMessages, Newest: true})
+		if err != nil {
+			return nil, err
+		}
+		newest = append(newest, slices.DeleteFunc(pending, func(message storage.Message) bool { return !message.Time.After(since) })...)
+		slices.SortFunc(newest, func(a, b storage.Message) int { return inLogOrder(b, a) })
+		newest = newest[:min(len(newest), provisionalMessages)]
+	}
+	return newest, nil
+}
+
+// recaps returns the latest summaries of a conversation and its threads, oldest first.
+func (m *Memory) recaps(scope Scope, conversation chat.ConversationID, detail Detail, since time.Time) ([]Recap, error) {
+	limit := limits[detail].recaps
+	if m.options.Strategy != Ledger {
+		limit = max(limit, 1) // a summary is all that these strategies have
+	}
+	recaps := []Recap{}
+	if limit == 0 {
+		return recaps, nil
+	}
+	summaries, err := m.store.Summaries(conversation)
+	if err != nil {
+		return nil, err
+	}
+	keep := limit
+	if detail == DetailFull {
+		keep += len(summaries)
+	}
+	if !conversation.IsThread() {
+		threads, err := m.store.ThreadSummaries(conversation.Channel, limit)
+		if err != nil {
+			return nil, err
+		}
+		summaries = append(summaries, threads...)
+	}
+	summaries = slices.DeleteFunc(summaries, func(s storage.Summary) bool { return s.Text == "" || !s.To.After(since) })
+	slices.SortStableFunc(summaries, func(a, b storage.Summary) int { return a.To.Compare(b.To) })
+	for _, summary := range summaries[max(len(summaries)-keep, 0):] {
+		recap := Recap{
+			Text: summary.Text, From: m.local(summary.From), To: m.local(summary.To), Messages: summary.Messages,
+			Thread: summary.Conversation.IsThread(), Quoted: summary.Origin == storage.ByQuoting,
+		}
+		if recap.Thread {
+			recap.Link = scope.channels[conversation.Channel].Links.To(conversation.Channel.Main(), summary.Conversation.Thread)
+		}
+		recaps = append(recaps, recap)
+	}
+	return recaps, nil
+}

@@ -1,0 +1,242 @@
+package memory
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/internal/secret"
+	"github.com/lorebot/lorebot/internal/tokens"
+	"github.com/lorebot/lorebot/prompts"
+	"github.com/lorebot/lorebot/storage"
+)
+
+// The most of an answer's prompt that each part may take. Recall takes what they leave.
+const (
+	instructionsShare = 0.15
+	questionShare     = 0.25
+	preferencesShare  = 0.06
+	standingShare     = 0.12
+	summariesShare    = 0.10
+	relevantShare     = 0.18
+	recentShare       = 0.30
+	// classicSummariesShare replaces summariesShare where there is no ledger or recall.
+	classicSummariesShare = 0.5
+)
+
+// Question is something asked of Lorebot.
+type Question struct {
+	// Conversation is where it was asked, which decides what the answer may draw on.
+	Conversation chat.ConversationID
+	// Message is the asking message, if that is in the log.
+	Message chat.MessageID
+	Asker   chat.Author
+	Text    string
+	// Time is when it was asked; zero means now.
+	Time time.Time
+	// Earlier holds the turns before it that are not in the log, oldest first.
+	Earlier []chat.Message
+	// Instructions are the operator's for the channel.
+	Instructions string
+	// Progress, if set, is called with the answer so far as it grows.
+	Progress func(markdown string)
+}
+
+// Prompt is what a model is given to answer a question.
+type Prompt struct {
+	System string `json:"system"`
+	User   string `json:"user"`
+	Parts  []Part `json:"parts"`
+	// Tokens is the whole prompt, with an allowance for the chat template.
+	Tokens int `json:"tokens"`
+	// Messages lists the messages whose whole text is in the prompt.
+	Messages []chat.MessageRef `json:"-"`
+}
+
+// Part is the size of one part of a [Prompt].
+type Part struct {
+	Name   string `json:"name"`
+	Tokens int    `json:"tokens"`
+}
+
+// Prompt returns the prompt that [Memory.Answer] would send.
+func (m *Memory) Prompt(ctx context.Context, q Question) (Prompt, error) {
+	s, err := m.fillSheet(ctx, m.prepared(q))
+	if err != nil {
+		return Prompt{}, err
+	}
+	return s.prompt, nil
+}
+
+// prepared fills in a question's time, and masks the text that did not come from the log.
+func (m *Memory) prepared(q Question) Question {
+	if q.Time.IsZero() {
+		q.Time = m.now()
+	}
+	q.Text, q.Earlier = secret.Mask(q.Text), slices.Clone(q.Earlier)
+	for i := range q.Earlier {
+		q.Earlier[i].Text = secret.Mask(q.Earlier[i].Text)
+	}
+	return q
+}
+
+// fillSheet chooses what a prompt shows, and writes it.
+func (m *Memory) fillSheet(ctx context.Context, q Question) (*sheet, error) {
+	window := m.answerer.window()
+	instructions := clip(q.Instructions, int(share(window, instructionsShare)))
+	system, room, err := m.instructions(prompts.Answer, prompts.Data{Instructions: instructions}, window)
+	if err != nil {
+		return nil, err
+	}
+	found, err := m.gather(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	// Lines are counted one by one, which can differ a little from their count together.
+	for spare := 0; ; {
+		s := m.newSheet(found, room-spare)
+		if err := s.fill(); err != nil {
+			return nil, err
+		}
+		s.write(system)
+		if s.prompt.Tokens <= window {
+			return s, nil
+		}
+		spare += s.prompt.Tokens - window
+	}
+}
+
+// write turns the chosen lines into the prompt. What changes least comes first,
+// so that providers' prompt caches hit.
+func (s *sheet) write(system string) {
+	s.prompt = Prompt{System: system, Parts: []Part{{"instructions", tokens.Count(system) + framingTokens}}}
+	s.prompt.Tokens = s.prompt.Parts[0].Tokens
+	var user strings.Builder
+	for _, part := range []struct {
+		heading string
+		text    string
+	}{
+		{preferencesHeading, strings.Join(s.preferences, "")},
+		{standingHeading, strings.Join(s.standing, "")},
+		{summariesHeading, strings.Join(s.summaries, "")},
+		{relevantHeading, strings.Join(s.relevant, "")},
+		{recalledHeading, s.transcript(s.recalled)},
+		{recentHeading, s.transcript(s.recent)},
+		{questionHeading, s.question},
+	} {
+		if part.text == "" {
+			continue
+		}
+		text := part.heading + "\n" + part.text
+		user.WriteString(text)
+		// A heading starts a new token, so the parts add up to the whole.
+		size := tokens.Count(text)
+		s.prompt.Parts = append(s.prompt.Parts, Part{strings.ToLower(part.heading), size})
+		s.prompt.Tokens += size
+	}
+	s.prompt.User = user.String()
+}
+
+// findings is all that memory holds for a question, before the budget chooses among it.
+type findings struct {
+	inquiry
+	// asked holds the asking message, if it is in the log.
+	asked []storage.Message
+	// anchors are the thread's parent and the message replied to, and latest the
+	// conversation's newest messages, oldest first.
+	anchors, latest []storage.Message
+	roots           []storage.Summary
+
+	preferred, inForce, matching []storage.Entry
+	ranked                       []storage.Message
+}
+
+func (m *Memory) gather(ctx context.Context, q Question) (*findings, error) {
+	scope, err := m.ChannelScope(q.Conversation.Channel)
+	if err != nil {
+		return nil, err
+	}
+	f := &findings{}
+	if err := m.gatherTalk(f, q); err != nil {
+		return nil, err
+	}
+	f.inquiry = m.inquire(q, scope, slices.Concat(f.anchors, f.latest))
+	if m.options.Strategy.summarises() {
+		if f.roots, err = m.store.Summaries(q.Conversation); err != nil {
+			return nil, err
+		}
+	}
+	if m.options.Strategy != Ledger {
+		return f, nil
+	}
+	if err := m.gatherEntries(f); err != nil {
+		return nil, err
+	}
+	f.ranked, err = m.recall(ctx, f.inquiry, f.matching)
+	return f, err
+}
+
+// gatherTalk finds the messages that the strategy shows verbatim.
+func (m *Memory) gatherTalk(f *findings, q Question) (err error) {
+	channel := q.Conversation.Channel
+	if f.asked, err = m.lookUp(channel, q.Message); err != nil {
+		return err
+	}
+	anchors := []chat.MessageID{q.Conversation.Thread}
+	for _, asked := range f.asked {
+		anchors = union(anchors, []chat.MessageID{asked.ReplyTo})
+	}
+	if f.anchors, err = m.lookUp(channel, anchors...); err != nil {
+		return err
+	}
+	conversation, err := m.store.Conversation(q.Conversation)
+	if err != nil {
+		return err
+	}
+	const leastLineTokens = 5
+	count := m.answerer.window() / leastLineTokens
+	switch m.options.Strategy {
+	case Full:
+	case Window:
+		count = m.options.WindowMessages + len(f.asked)
+	case Ledger, Tiered:
+		count = min(count, max(conversation.Pending-conversation.Backlog, m.options.VerbatimMessages+len(f.asked)))
+	default:
+		count = min(count, conversation.Pending)
+	}
+	if count > 0 {
+		if f.latest, err = m.store.Messages(q.Conversation, storage.Range{Limit: count, Newest: true}); err != nil {
+			return err
+		}
+	}
+	f.latest = slices.DeleteFunc(f.latest, q.isQuestion)
+	for _, turn := range q.Earlier {
+		turn.Conversation = q.Conversation
+		f.latest = append(f.latest, storage.Message{Message: turn})
+	}
+	return nil
+}
+
+func (m *Memory) gatherEntries(f *findings) (err error) {
+	const mostPreferences, mostStanding = 20, 40
+	channel := f.Conversation.Channel
+	f.preferred, err = m.store.Entries(storage.EntryQuery{Channel: channel, Standing: true, Preferences: true, Limit: mostPreferences})
+	if err != nil {
+		return err
+	}
+	f.preferred = slices.DeleteFunc(f.preferred, func(entry storage.Entry) bool {
+		return entry.Conversation.IsThread() && entry.Conversation != f.Conversation
+	})
+	// What binds the team comes before what merely describes it.
+	for _, kinds := range [][]Kind{{storage.Decision, storage.Constraint}, {storage.Goal}} {
+		entries, err := m.store.Entries(storage.EntryQuery{Channel: channel, Kinds: kinds, Standing: true, Limit: mostStanding})
+		if err != nil {
+			return err
+		}
+		f.inForce = append(f.inForce, entries...)
+	}
+	f.matching, err = m.relevantEntries(f.inquiry)
+	return err
+}

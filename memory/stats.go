@@ -1,0 +1,50 @@
+package memory
+
+import (
+	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/storage"
+)
+
+// Stats says what a channel's memory holds, and what it has cost.
+type Stats struct {
+	Messages      int `json:"messages"`
+	Conversations int `json:"conversations"`
+	Uncompacted   int `json:"uncompacted"`
+	Entries       int `json:"entries"`
+	// HistoryTokens estimates the whole history, which an answer does without:
+	// its prompt takes PromptTokens at most.
+	HistoryTokens int `json:"history_tokens"`
+	PromptTokens  int `json:"prompt_tokens"`
+
+	Answering  storage.Usage `json:"answering"`
+	Compacting storage.Usage `json:"compacting"`
+	Watching   storage.Usage `json:"watching"`
+	// TokensToday counts all channels, against the cap DailyTokens (zero for none).
+	TokensToday int `json:"tokens_today"`
+	DailyTokens int `json:"daily_tokens"`
+}
+
+// Stats returns the figures of a channel with its threads.
+func (m *Memory) Stats(channel chat.ChannelID) (Stats, error) {
+	stats := Stats{PromptTokens: m.answerer.window(), DailyTokens: m.options.DailyTokens}
+	conversations, err := m.store.Conversations(channel)
+	if err != nil {
+		return Stats{}, err
+	}
+	stats.Conversations = len(conversations)
+	for _, conversation := range conversations {
+		stats.Messages += conversation.Messages
+		stats.Uncompacted += conversation.Pending
+		stats.HistoryTokens += roughTokens(conversation.Messages, conversation.Bytes)
+	}
+	if stats.Entries, err = m.store.CountEntries(storage.EntryQuery{Channel: channel}); err != nil {
+		return Stats{}, err
+	}
+	usage, err := m.store.ChannelUsage(channel)
+	if err != nil {
+		return Stats{}, err
+	}
+	stats.Answering, stats.Compacting, stats.Watching = usage[storage.Answering], usage[storage.Compacting], usage[storage.Watching]
+	stats.TokensToday, err = m.spentToday()
+	return stats, err
+}

@@ -1,0 +1,139 @@
+package memory
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/lorebot/lorebot/storage"
+)
+
+// This file orders entries on one matter by when they were said, whatever order
+// they were compacted in. Every link points from an earlier entry to a later one,
+// so an old decision never replaces a newer one, and no chain can loop.
+
+// bySaying compares entries by when they were first said.
+func bySaying(a, b storage.Entry) int {
+	return cmp.Or(a.Time().Compare(b.Time()), cmp.Compare(a.Source, b.Source), cmp.Compare(a.ID, b.ID))
+}
+
+// wordingAt returns an entry's text as it stood at a time. What was said before a
+// correction is compared with the words of its day, so it cannot undo the correction.
+func wordingAt(entry storage.Entry, at time.Time) string {
+	if statement, ok := entry.Latest(storage.Stated); ok && at.Before(entry.Wording().At) {
+		return statement.Text
+	}
+	return entry.Wording().Text
+}
+
+// supersede puts an entry in its place in the chain of a rival.
+func (d *draft) supersede(rival, entry *storage.Entry) error {
+	for rival.Source != entry.Source { // a message does not overrule itself
+		successor, err := d.successor(rival)
+		if err != nil {
+			return err
+		}
+		if successor == nil || bySaying(*rival, *entry) > 0 || bySaying(*successor, *rival) <= 0 {
+			return d.order(rival, entry)
+		}
+		if bySaying(*successor, *entry) > 0 {
+			return errors.Join(d.order(rival, entry), d.order(entry, successor))
+		}
+		rival = successor
+	}
+	return nil
+}
+
+// order makes the later of two rivals replace the earlier, unless something said
+// between them already does.
+func (d *draft) order(a, b *storage.Entry) error {
+	earlier, later := a, b
+	if bySaying(*earlier, *later) > 0 {
+		earlier, later = later, earlier
+	}
+	// A restatement on the far side of a rival was a return to the choice, not a
+	// confirmation. It is derived again, now that the rival is known.
+	d.disown(earlier, func(at time.Time) bool { return at.After(later.Time()) })
+	d.disown(later, func(at time.Time) bool { return at.Before(earlier.Time()) })
+
+	successor, err := d.successor(earlier)
+	if err == nil && (successor == nil || bySaying(*later, *successor) < 0) {
+		d.replace(earlier, later)
+	}
+	return err
+}
+
+func (d *draft) replace(entry, successor *storage.Entry) {
+	cause := statementOf(*successor)
+	cause.Source.Quote = ""
+	entry.Notes = slices.DeleteFunc(entry.Notes, func(note storage.Note) bool { return note.Act == storage.Replaced })
+	d.write(entry, storage.Note{
+		Act: storage.Replaced, Origin: cause.Origin, Successor: successor.ID,
+		By: cause.By, At: cause.At, Source: cause.Source, Basis: cause.Basis[:min(len(cause.Basis), 1)],
+	})
+}
+
+// disown drops the confirmations said at certain times, and queues their messages.
+func (d *draft) disown(entry *storage.Entry, said func(time.Time) bool) {
+	entry.Notes = slices.DeleteFunc(entry.Notes, func(note storage.Note) bool {
+		if note.Act != storage.Confirmed || len(note.Basis) == 0 || !said(note.At) {
+			return false
+		}
+		d.rederive = append(d.rederive, note.Basis[0])
+		d.changed[entry.ID] = true
+		return true
+	})
+}
+
+// successor returns the working copy of what replaced an entry, or nil.
+func (d *draft) successor(entry *storage.Entry) (*storage.Entry, error) {
+	replaced, ok := entry.Latest(storage.Replaced)
+	if !ok {
+		return nil, nil
+	}
+	if working := d.entries[replaced.Successor]; working != nil {
+		return working, nil
+	}
+	stored, err := d.store.Entry(replaced.Successor)
+	if errors.Is(err, storage.ErrNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return d.open(stored), nil
+}
+
+// successors returns the chain of what replaced an entry, oldest first.
+func (m *Memory) successors(entry storage.Entry) ([]storage.Entry, error) {
+	var chain []storage.Entry
+	for {
+		replaced, ok := entry.Latest(storage.Replaced)
+		if !ok {
+			return chain, nil
+		}
+		var err error
+		if entry, err = m.store.Entry(replaced.Successor); err != nil {
+			return nil, err
+		}
+		if entry.Dormant() || slices.ContainsFunc(chain, sameEntry(entry)) {
+			return chain, nil
+		}
+		chain = append(chain, entry)
+	}
+}
+
+// predecessors returns the entries that an entry replaced, oldest first.
+func (m *Memory) predecessors(entry storage.Entry) ([]storage.Entry, error) {
+	earlier, err := m.store.Predecessors(entry.ID)
+	earlier = slices.DeleteFunc(earlier, storage.Entry.Dormant)
+	slices.SortFunc(earlier, bySaying)
+	return earlier, err
+}
+
+// withCurrent returns an entry, after the one that stands in its place if it was replaced.
+func (m *Memory) withCurrent(entry storage.Entry) ([]storage.Entry, error) {
+	later, err := m.successors(entry)
+	return append(later[max(len(later)-1, 0):], entry), err
+}

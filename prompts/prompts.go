@@ -1,0 +1,102 @@
+// Package prompts holds the instructions that Lorebot gives a model.
+//
+// Each is a text/template that becomes the system message of one kind of call.
+// No template receives chat text, so no override can put any in the system role.
+// An operator overrides one by keeping a file of the same name in a folder.
+package prompts
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"text/template"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+//go:embed *.tmpl
+var embedded embed.FS
+
+// Name is a template's file name.
+type Name string
+
+// The templates.
+const (
+	Answer    Name = "answer.tmpl"    // answer a question from memory
+	Compact   Name = "compact.tmpl"   // turn a span into operations and summaries
+	Summarise Name = "summarise.tmpl" // fold messages or summaries into one summary
+)
+
+// Data is what a template can use.
+type Data struct {
+	// Instructions are the operator's for the channel. Only answers have them.
+	Instructions string
+	// Words is the most words that a summary should have.
+	Words int
+}
+
+// Set is a complete set of templates.
+type Set struct{ templates *template.Template }
+
+// Load returns the embedded templates, each replaced by the file of the same
+// name in dir if there is one. An empty dir replaces nothing.
+func Load(dir string) (*Set, error) {
+	templates, err := template.ParseFS(embedded, "*.tmpl")
+	if err != nil {
+		return nil, fmt.Errorf("embedded prompts: %w", err)
+	}
+	set := &Set{templates: templates}
+	if dir == "" {
+		return set, nil
+	}
+	files, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, fmt.Errorf("read the prompts folder: %w", err)
+	}
+	for _, file := range files {
+		if path.Ext(file.Name()) != ".tmpl" || strings.HasPrefix(file.Name(), ".") {
+			continue
+		}
+		if err := set.override(os.DirFS(dir), Name(file.Name())); err != nil {
+			return nil, fmt.Errorf("prompts in %s: %w", dir, err)
+		}
+	}
+	return set, nil
+}
+
+func (s *Set) override(dir fs.FS, name Name) error {
+	if s.templates.Lookup(string(name)) == nil {
+		known, _ := fs.Glob(embedded, "*.tmpl") // the pattern is valid
+		return fmt.Errorf("%s overrides nothing; name it one of %s", name, strings.Join(known, ", "))
+	}
+	saved, err := fs.ReadFile(dir, string(name))
+	if err != nil {
+		return err
+	}
+	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(saved))
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	if strings.TrimSpace(text) == "" {
+		return fmt.Errorf("%s is empty; remove it to use the built-in prompt", name)
+	}
+	if _, err := s.templates.New(string(name)).Parse(strings.ReplaceAll(text, "\r\n", "\n")); err != nil {
+		return err
+	}
+	// A misspelt field shows only on execution: better now than at the first mention.
+	_, err = s.Render(name, Data{Instructions: "example", Words: 1})
+	return err
+}
+
+// Render returns the text of a template.
+func (s *Set) Render(name Name, data Data) (string, error) {
+	var text strings.Builder
+	if err := s.templates.ExecuteTemplate(&text, string(name), data); err != nil {
+		return "", err
+	}
+	return strings.TrimSpace(text.String()), nil
+}
