@@ -171,12 +171,14 @@ func BenchmarkLoaded(b *testing.B) {
 	b.Run("waiting", func(b *testing.B) {
 		timeEach(b, func() func() { return func() { must(s.Waiting(false)) } })
 	})
-	b.Run("record 100 live", func(b *testing.B) {
-		timeEach(b, func() func() {
-			events := w.events(100)
-			return func() { must(s.Record(Live, events)) }
+	for _, group := range []int{1, 100, 500} {
+		b.Run(fmt.Sprint("live=", group), func(b *testing.B) {
+			timeEach(b, func() func() {
+				events := w.events(group)
+				return func() { must(s.Record(Live, events)) }
+			})
 		})
-	})
+	}
 	succeeds(b, s.Close())
 	b.Run("open", func(b *testing.B) {
 		timeEach(b, func() func() { return func() { succeeds(b, must(Open(path, Options{})).Close()) } })

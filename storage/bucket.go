@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"iter"
-	"maps"
 	"slices"
 
 	bolt "go.etcd.io/bbolt"
@@ -19,41 +18,61 @@ type bucket struct {
 	bucketLayout
 	raw   *bolt.Bucket
 	codec *codec
-	held  map[string][]byte
+	// held lists the writes in the order made, which is nearly sorted already.
+	held   []heldRow
+	heldAt map[string]int
+}
+
+// heldRow is a write that bbolt has not seen. Its value is nil if it was deleted since.
+type heldRow struct {
+	key   key
+	value []byte
 }
 
 // get returns a value, which is valid until the transaction ends.
 func (b *bucket) get(k key) (value []byte, found bool) {
-	value, found = b.held[string(k)]
-	if !found {
-		value = b.raw.Get(k)
-	}
-	if value == nil {
+	if value = b.stored(k); value == nil {
 		return nil, false
 	}
 	return b.unseal(k, value), true
 }
 
-func (b *bucket) has(k key) bool {
-	_, held := b.held[string(k)]
-	return held || b.raw.Get(k) != nil
+func (b *bucket) has(k key) bool { return b.stored(k) != nil }
+
+func (b *bucket) stored(k key) []byte {
+	if i, held := b.heldAt[string(k)]; held {
+		return b.held[i].value
+	}
+	return b.raw.Get(k)
 }
 
+// put keeps the key and the value, which the caller must not change afterwards.
 func (b *bucket) put(k key, value []byte) {
-	if b.held == nil {
-		b.held = map[string][]byte{}
-	}
 	if b.sealed {
 		value = b.codec.seal(b.name, k, value)
 	}
 	if value == nil {
 		value = []byte{}
 	}
-	b.held[string(k)] = value
+	if b.inOrder {
+		check(b.raw.Put(k, value))
+		return
+	}
+	if i, held := b.heldAt[string(k)]; held {
+		b.held[i].value = value
+		return
+	}
+	if b.heldAt == nil {
+		b.heldAt = map[string]int{}
+	}
+	b.heldAt[string(k)] = len(b.held)
+	b.held = append(b.held, heldRow{k, value})
 }
 
 func (b *bucket) delete(k key) {
-	delete(b.held, string(k))
+	if i, held := b.heldAt[string(k)]; held {
+		b.held[i].value = nil
+	}
 	check(b.raw.Delete(k))
 }
 
@@ -67,13 +86,13 @@ func (b *bucket) mark(k key, present bool) {
 }
 
 func (b *bucket) flush() {
-	if len(b.held) == 0 {
-		return
+	slices.SortFunc(b.held, func(x, y heldRow) int { return bytes.Compare(x.key, y.key) })
+	for _, row := range b.held {
+		if row.value != nil {
+			check(b.raw.Put(row.key, row.value))
+		}
 	}
-	for _, k := range slices.Sorted(maps.Keys(b.held)) {
-		check(b.raw.Put([]byte(k), b.held[k]))
-	}
-	b.held = nil
+	b.held, b.heldAt = nil, nil
 }
 
 func (b *bucket) unseal(k key, value []byte) []byte {

@@ -66,24 +66,32 @@ func (t *txn) entryDocument(entry Entry) document {
 
 func (t *txn) index(d document) {
 	terms := t.count(d, +1)
-	changes := t.postings[d.corpus]
 	p := posting{document: d.id, channel: d.channel, frequency: 1, length: uint16(len(terms))}
 	for _, term := range terms {
-		list := changes[term]
-		if last := len(list) - 1; last >= 0 && list[last].document == d.id && list[last].frequency > 0 {
+		changes := t.changesTo(d.corpus, term)
+		if list, last := *changes, len(*changes)-1; last >= 0 && list[last].document == d.id && list[last].frequency > 0 {
 			list[last].frequency++
 		} else {
-			changes[term] = append(list, p)
+			*changes = append(list, p)
 		}
 	}
 }
 
 // unindex removes a document, which must have the text that it was indexed with.
 func (t *txn) unindex(d document) {
-	changes := t.postings[d.corpus]
 	for _, term := range t.count(d, -1) {
-		changes[term] = append(changes[term], posting{document: d.id})
+		changes := t.changesTo(d.corpus, term)
+		*changes = append(*changes, posting{document: d.id})
 	}
+}
+
+func (t *txn) changesTo(c corpus, term string) *[]posting {
+	changes := t.postings[c][term]
+	if changes == nil {
+		changes = new([]posting)
+		t.postings[c][term] = changes
+	}
+	return changes
 }
 
 // count adds a document to its channel's statistics, or takes it out, and returns its terms.

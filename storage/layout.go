@@ -50,6 +50,8 @@ type bucketLayout struct {
 	hashed bool
 	// appended is set when new keys mostly follow the old ones, so that pages may be filled.
 	appended bool
+	// inOrder is set when a transaction adds keys in order, so that none need be held back.
+	inOrder bool
 }
 
 var layouts = [bucketCount]bucketLayout{
@@ -58,12 +60,12 @@ var layouts = [bucketCount]bucketLayout{
 	conversationsBucket: {name: "conversations", sealed: true, appended: true},
 	threadsBucket:       {name: "threads", appended: true},
 	waitingBucket:       {name: "waiting"},
-	messagesBucket:      {name: "messages", sealed: true, appended: true},
+	messagesBucket:      {name: "messages", sealed: true, appended: true, inOrder: true},
 	identitiesBucket:    {name: "identities", appended: true},
 	orderBucket:         {name: "order", appended: true},
 	pendingBucket:       {name: "pending"},
 	backlogBucket:       {name: "backlog", appended: true},
-	postingsBucket:      {name: "postings", sealed: true, hashed: true},
+	postingsBucket:      {name: "postings", sealed: true, hashed: true, inOrder: true},
 	asksBucket:          {name: "asks", sealed: true},
 	answersBucket:       {name: "answers", sealed: true, appended: true},
 	peopleBucket:        {name: "people", sealed: true, hashed: true},

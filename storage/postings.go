@@ -90,10 +90,10 @@ func (t *txn) flushPostings() {
 		prefix  key
 		changes []posting
 	}
-	var all []termChanges
+	all := make([]termChanges, 0, len(t.postings[messageCorpus]))
 	for c, byTerm := range t.postings {
 		for term, changes := range byTerm {
-			all = append(all, termChanges{t.termKey(corpus(c), term), changes})
+			all = append(all, termChanges{t.termKey(corpus(c), term), *changes})
 		}
 	}
 	if len(all) == 0 {
@@ -105,13 +105,12 @@ func (t *txn) flushPostings() {
 	for _, term := range all {
 		slices.SortStableFunc(term.changes, func(a, b posting) int { return cmp.Compare(a.document, b.document) })
 		for changes := term.changes; len(changes) > 0; {
-			changes = w.rewrite(slices.Clip(term.prefix), changes)
+			changes = w.rewrite(term.prefix, changes)
 		}
 	}
 }
 
-// blockWriter rewrites blocks, reusing its buffers. Its writes are in key order
-// already, so they go straight to bbolt.
+// blockWriter rewrites blocks, reusing its buffers.
 type blockWriter struct {
 	txn         *txn
 	bucket      *bucket
@@ -120,6 +119,7 @@ type blockWriter struct {
 }
 
 // rewrite applies the changes that fall into the same block as the first, and returns the rest.
+// The keys that it makes share the array of prefix, and bbolt copies each.
 func (w *blockWriter) rewrite(prefix key, changes []posting) (rest []posting) {
 	bound := uint64(lastSerial)
 	w.old = w.old[:0]
@@ -140,10 +140,10 @@ func (w *blockWriter) rewrite(prefix key, changes []posting) (rest []posting) {
 
 func (w *blockWriter) write(k key, postings []posting) {
 	if len(postings) == 0 {
-		check(w.bucket.raw.Delete(k))
-		return
+		w.bucket.delete(k)
+	} else {
+		w.bucket.put(k, encodeBlock(postings))
 	}
-	check(w.bucket.raw.Put(k, w.bucket.codec.seal(w.bucket.name, k, encodeBlock(postings))))
 }
 
 // mergePostings appends old with the changes applied. Of several changes to one

@@ -38,7 +38,7 @@ type EntryHit struct {
 
 // maxTies is how many results beyond the limit are read to find the newest of those
 // that score the same. Beyond that, the later arrival counts as the newer.
-const maxTies = 128
+const maxTies = 64
 
 // Search returns the best messages, best first, and the newer of two equals first.
 // A message is found by the first 64 KB of its text.

@@ -40,7 +40,7 @@ type txn struct {
 	channels      channelSet
 	conversations conversationSet
 	people        peopleSet
-	postings      [corpusCount]map[string][]posting // changes to the index, by term
+	postings      [corpusCount]map[string]*[]posting // changes to the index, by term
 	// doomed is what must be withdrawn before the transaction ends.
 	doomed []node
 }
@@ -105,7 +105,7 @@ func (s *Store) begin(raw *bolt.Tx) *txn {
 	if raw.Writable() {
 		t.conversations.before = map[conversationNumber]countsRecord{}
 		t.people = peopleSet{records: map[personID]personRecord{}, spoke: map[speaker]stamp{}}
-		t.postings = [corpusCount]map[string][]posting{{}, {}}
+		t.postings = [corpusCount]map[string]*[]posting{{}, {}}
 	}
 	t.state = follow[stateRecord](t.in(stateBucket), key(stateKey))
 	t.channels.channelTable = t.channelTable()
