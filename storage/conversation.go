@@ -181,7 +181,7 @@ func (t *txn) flushConversations() {
 		if c.lostNewest {
 			c.Last = 0
 			for k := range t.in(orderBucket).scan(conversationKey(n)) {
-				c.Last = k.stampAt(numberSize)
+				c.Last = k.when()
 			}
 		}
 		save(t.in(conversationsBucket), conversationKey(n), c)

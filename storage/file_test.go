@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -178,6 +179,11 @@ func TestAFailedCommitLeavesNoTraceInMemory(t *testing.T) {
 	f.say(general.Main(), 3, "after")
 	equal(t, "channels after the next commit", must(f.Channels()), before)
 	equal(t, "outcomes of the retry", f.live(events...), []Outcome{Updated, Stored})
+}
+
+func TestAFullDiskComesWithItsRemedy(t *testing.T) {
+	err := guard(func() error { return &fs.PathError{Op: "write", Path: "lorebot.db", Err: syscall.ENOSPC} })
+	says(t, err, "free some space")
 }
 
 func TestMigrationsAreAtomicAndTakeABackupFirst(t *testing.T) {

@@ -69,11 +69,13 @@ func (t *txn) index(d document) {
 	p := posting{document: d.id, channel: d.channel, frequency: 1, length: uint16(len(terms))}
 	for _, term := range terms {
 		changes := t.changesTo(d.corpus, term)
-		if list, last := *changes, len(*changes)-1; last >= 0 && list[last].document == d.id && list[last].frequency > 0 {
-			list[last].frequency++
-		} else {
-			*changes = append(list, p)
+		if n := len(*changes); n > 0 {
+			if last := &(*changes)[n-1]; last.document == d.id && last.frequency > 0 {
+				last.frequency++
+				continue
+			}
 		}
+		*changes = append(*changes, p)
 	}
 }
 

@@ -146,7 +146,8 @@ func (k key) id(id chat.MessageID) key {
 
 func (k key) numberAt(offset int) uint32 { return binary.BigEndian.Uint32(k[offset:]) }
 
-func (k key) stampAt(offset int) stamp { return stamp(binary.BigEndian.Uint64(k[offset:])) }
+// when returns the stamp that follows the number of a channel or a conversation.
+func (k key) when() stamp { return stamp(binary.BigEndian.Uint64(k[numberSize:])) }
 
 func (k key) serialAt(offset int) uint64 { return uint64(k[offset])<<32 | uint64(k.numberAt(offset+1)) }
 

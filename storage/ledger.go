@@ -120,7 +120,7 @@ func (t *txn) selectEntries(q EntryQuery) iter.Seq[EntryID] {
 	}
 	return func(yield func(EntryID) bool) {
 		for k, row := range t.in(ledgerBucket).newestFirst(channelKey(t.channels.numbers[q.Channel])) {
-			if since != 0 && k.stampAt(numberSize) <= since {
+			if since != 0 && k.when() <= since {
 				return
 			}
 			conversation, kind, flags := conversationNumber(key(row).numberAt(0)), Kind(row[numberSize]), row[numberSize+1]

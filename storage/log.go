@@ -75,7 +75,7 @@ func (t *txn) around(seq Seq, n int) []Message {
 	after := 0
 	var last stamp
 	for k := range order.ascend(prefix, start) {
-		at := k.stampAt(numberSize)
+		at := k.when()
 		if at != centre.Time {
 			if after++; after > n && at != last {
 				break
@@ -124,7 +124,7 @@ func (t *txn) positions(b bucketID, conversation conversationNumber, from, befor
 	}
 	return func(yield func(key, []byte) bool) {
 		for k, value := range rows {
-			if at := k.stampAt(numberSize); at < from || at >= before || !yield(k, value) {
+			if at := k.when(); at < from || at >= before || !yield(k, value) {
 				return
 			}
 		}
@@ -137,7 +137,7 @@ func (t *txn) positions(b bucketID, conversation conversationNumber, from, befor
 func (t *txn) take(messages []messageRecord, rows iter.Seq2[key, []byte], n int) []messageRecord {
 	last := forever
 	for k := range rows {
-		at := k.stampAt(numberSize)
+		at := k.when()
 		if n <= 0 && at != last {
 			break
 		}

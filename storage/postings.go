@@ -52,7 +52,10 @@ func decodeBlock(postings []posting, block []byte) ([]posting, error) {
 	var document uint64
 	for len(block) > 0 {
 		fields := [4]uint64{3: 1}
-		for i := 0; i < 3+int(fields[2]&1); i++ {
+		for i := range fields {
+			if i == 3 && fields[2]&1 == 0 {
+				break
+			}
 			field, n := binary.Uvarint(block)
 			if n <= 0 {
 				return nil, errBadBlock
