@@ -75,19 +75,19 @@ func render(source string, d Dialect, c capacity) []string {
 // characters, and with each link as "label (url)".
 func Plain(source string) string {
 	terminal := Dialect{
-		Text:     printable,
-		Link:     func(label, url string) string { return printable(spellLink(label, url)) },
-		CodeSpan: printable,
-		CodeLine: printable,
+		Text:     Printable,
+		Link:     func(label, url string) string { return Printable(spellLink(label, url)) },
+		CodeSpan: Printable,
+		CodeLine: Printable,
 		Bullet:   "- ",
 		Quote:    "> ",
 	}
 	return strings.Join(Render(source, terminal, 0), "\n")
 }
 
-// printable drops the characters that could move a terminal's cursor, start an
-// escape sequence or reorder a line.
-func printable(text string) string {
+// Printable drops the characters that could move a terminal's cursor, start an
+// escape sequence or reorder a line. Line breaks are among them.
+func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
 			return -1

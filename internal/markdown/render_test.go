@@ -155,7 +155,7 @@ func FuzzRender(f *testing.F) {
 				t.Errorf("bad page %q", page)
 			}
 		}
-		if plain := strings.ReplaceAll(Plain(source), "\n", ""); printable(plain) != plain {
+		if plain := strings.ReplaceAll(Plain(source), "\n", ""); Printable(plain) != plain {
 			t.Errorf("control characters in %q", plain)
 		}
 	})
