@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lorebot/lorebot/internal/markdown"
 	"github.com/lorebot/lorebot/internal/service"
 	"github.com/lorebot/lorebot/memory"
 )
@@ -63,7 +64,7 @@ Neither the question nor the answer is recorded.`,
 func (a *app) printPrompt(prompt memory.Prompt) error {
 	var text strings.Builder
 	for line := range strings.Lines(prompt.System + "\n\n" + prompt.User + "\n") {
-		fmt.Fprintln(&text, printable(line))
+		fmt.Fprintln(&text, markdown.Printable(line))
 	}
 	if err := a.printf("%s", text.String()); err != nil {
 		return err

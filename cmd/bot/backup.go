@@ -15,7 +15,7 @@ func (a *app) backupCommand() *cobra.Command {
 		Short: "Write a consistent copy of the store",
 		Long: `Write a consistent, compacted copy of the store, which holds no deleted text and
 is encrypted if the store is. FILE is replaced only once the copy is whole. A
-running server writes it itself, and so needs leave to write there.
+running server writes it itself, and so must be allowed to write there.
 
 To restore, stop the server and put the copy in the store's place.`,
 		Example: "  bot backup lorebot-before-upgrade.db",
@@ -25,10 +25,11 @@ To restore, stop the server and put the copy in the store's place.`,
 			if err != nil {
 				return err
 			}
-			if _, err := service.Call(ctx, client, service.Backup{Path: path}); err != nil {
+			bytes, err := service.Call(ctx, client, service.Backup{Path: path})
+			if err != nil {
 				return err
 			}
-			return a.printf("Wrote %s.\n", args[0])
+			return a.printf("Wrote %s (%s).\n", args[0], size(bytes))
 		}),
 	}
 }

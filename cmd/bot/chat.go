@@ -12,6 +12,13 @@ import (
 
 func (a *app) chatCommand() *cobra.Command {
 	var user string
+	talk := func(ctx context.Context, client *service.Client, args []string) error {
+		conversation, err := service.Call(ctx, client, service.Resolve{Name: args[0], OrTerminal: true})
+		if err != nil {
+			return err
+		}
+		return a.chat(ctx, client, conversation, user)
+	}
 	command := &cobra.Command{
 		Use:   "chat [CONVERSATION]",
 		Short: "Talk to the bot in the terminal",
@@ -25,14 +32,15 @@ default is terminal:chat.`,
   bot chat '#engineering'
   printf 'We decided to ship on Friday.\n/summary\n' | bot chat notes`,
 		Args: arguments,
-		RunE: a.withService(service.Create, func(ctx context.Context, client *service.Client, args []string) error {
-			name := append(args, "terminal:chat")[0]
-			conversation, err := service.Call(ctx, client, service.Resolve{Name: name, OrTerminal: true})
-			if err != nil {
-				return err
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				args = []string{"terminal:chat"}
 			}
-			return a.chat(ctx, client, conversation, user)
-		}),
+			if _, ok := service.TerminalChat(args[0]); ok {
+				return a.withService(service.Create, talk)(command, args)
+			}
+			return a.withService(service.Write, talk)(command, args)
+		},
 	}
 	command.Flags().StringVar(&user, "as", defaultUser, "the `NAME` to speak under")
 	return command

@@ -85,5 +85,8 @@ func describeCompaction(r memory.Report, estimate bool) string {
 	if r.Refused > 0 {
 		text += fmt.Sprintf(" The checks refused %s.", count(r.Refused, "operation"))
 	}
+	if r.Quoted > 0 {
+		text += fmt.Sprintf(" The model kept failing on %s, which the built-in engine quoted; --rebuild tries again.", count(r.Quoted, "message"))
+	}
 	return text
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lorebot/lorebot/internal/checkup"
+	"github.com/lorebot/lorebot/internal/markdown"
 	"github.com/lorebot/lorebot/internal/service"
 )
 
@@ -54,14 +55,14 @@ takes two calls, one of them as long as a whole prompt.`,
 }
 
 func (a *app) printFinding(f checkup.Finding) error {
-	line := printable(f.Check + ": " + f.Detail)
+	line := markdown.Printable(f.Check + ": " + f.Detail)
 	switch {
 	case f.OK:
 		return a.printf("ok    %s\n", line)
 	case f.Remedy == "": // the detail is an error, which names its own
 		return a.printf("FAIL  %s\n", line)
 	}
-	return a.printf("FAIL  %s\n      Remedy: %s\n", line, printable(f.Remedy))
+	return a.printf("FAIL  %s\n      Remedy: %s\n", line, markdown.Printable(f.Remedy))
 }
 
 func (a *app) checkConfig(context.Context) []checkup.Finding {

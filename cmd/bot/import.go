@@ -14,6 +14,7 @@ import (
 
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/internal/importer"
+	"github.com/lorebot/lorebot/internal/markdown"
 	"github.com/lorebot/lorebot/internal/service"
 )
 
@@ -86,7 +87,7 @@ func describeImport(r importer.Report) string {
 		text.WriteString("Skipped:\n")
 	}
 	for _, what := range slices.Sorted(maps.Keys(r.Skipped)) {
-		fmt.Fprintf(&text, "%8d  %s\n", r.Skipped[what], printable(what))
+		fmt.Fprintf(&text, "%8d  %s\n", r.Skipped[what], markdown.Printable(what))
 	}
 	return text.String()
 }

@@ -13,6 +13,8 @@ import (
 	_ "time/tzdata" // team.time_zone must work on Windows, and in an empty image
 
 	"github.com/spf13/cobra"
+
+	"github.com/lorebot/lorebot/internal/markdown"
 )
 
 // The exit statuses.
@@ -82,6 +84,6 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 // complain prints an error, one line for each of its faults.
 func complain(w io.Writer, err error) {
 	for line := range strings.Lines(err.Error()) {
-		fmt.Fprintln(w, "bot:", printable(line))
+		fmt.Fprintln(w, "bot:", markdown.Printable(line))
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/internal/markdown"
 	"github.com/lorebot/lorebot/internal/service"
 	"github.com/lorebot/lorebot/internal/view"
 	"github.com/lorebot/lorebot/storage"
@@ -106,7 +107,8 @@ func (a *app) listChannels(ctx context.Context, client *service.Client, _ []stri
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "ID\tNAME\tWORKSPACE\tAUDIENCE")
 	for _, c := range channels {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", printable(c.ID.String()), printable(cmp.Or(c.Name, "-")), printable(cmp.Or(string(c.Workspace), "-")), describeAudience(c))
+		row := fmt.Sprintf("%s\t%s\t%s\t%s", c.ID, cmp.Or(c.Name, "-"), cmp.Or(c.Workspace, "-"), describeAudience(c))
+		fmt.Fprintln(table, markdown.Printable(row))
 	}
 	return table.Flush()
 }

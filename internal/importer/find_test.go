@@ -3,6 +3,7 @@ package importer
 import (
 	"archive/zip"
 	"bytes"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -28,9 +29,7 @@ func slackExport(prefix, channel string) tree {
 }
 
 func (files tree) and(more tree) tree {
-	for name, content := range more {
-		files[name] = content
-	}
+	maps.Copy(files, more)
 	return files
 }
 

@@ -83,7 +83,7 @@ type Chat struct {
 	Interactive  bool
 }
 
-func (r Chat) run(ctx context.Context, c call) (Done, error) {
+func (r Chat) run(ctx context.Context, c call) (Done, error) { //nolint:unparam // every request has a result
 	console := terminal.New(c.In, c.Out, terminal.Options{Interactive: r.Interactive})
 	return Done{}, c.bot.Chat(ctx, console, agent.ChatOptions{Conversation: r.Conversation, User: r.User})
 }

@@ -36,9 +36,8 @@ func (r Resolve) run(_ context.Context, c call) (chat.ConversationID, error) {
 	case 1:
 		return found[0], nil
 	case 0:
-		name := strings.TrimPrefix(r.Name, string(chat.Terminal)+":")
-		if r.OrTerminal && name != "" && !strings.ContainsAny(name, "#:/") {
-			return chat.ChannelID{Platform: chat.Terminal, ID: name}.Main(), nil
+		if id, ok := TerminalChat(r.Name); ok && r.OrTerminal {
+			return id, nil
 		}
 		return chat.ConversationID{}, fmt.Errorf("no conversation is called %q; %s", r.Name, suggest(channels, r.Name))
 	}
@@ -47,6 +46,12 @@ func (r Resolve) run(_ context.Context, c call) (chat.ConversationID, error) {
 		ids[i] = id.String()
 	}
 	return chat.ConversationID{}, fmt.Errorf("%q could be any of %s; give one of these ids", r.Name, strings.Join(ids, ", "))
+}
+
+// TerminalChat returns the terminal chat that a name could start.
+func TerminalChat(name string) (id chat.ConversationID, ok bool) {
+	name = strings.TrimPrefix(name, string(chat.Terminal)+":")
+	return chat.ChannelID{Platform: chat.Terminal, ID: name}.Main(), name != "" && !strings.ContainsAny(name, "#:/")
 }
 
 // find returns all the conversations that a name could mean.

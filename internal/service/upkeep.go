@@ -44,11 +44,18 @@ func (Vacuum) run(ctx context.Context, c call) (Sizes, error) {
 }
 
 // Backup writes a copy of the store. Path must be absolute, since a server has
-// a working directory of its own.
+// a working directory of its own. The result is the copy's size in bytes.
 type Backup struct{ Path string }
 
-func (r Backup) run(ctx context.Context, c call) (Done, error) {
-	return Done{}, c.store.Backup(ctx, r.Path)
+func (r Backup) run(ctx context.Context, c call) (int64, error) {
+	if err := c.store.Backup(ctx, r.Path); err != nil {
+		return 0, err
+	}
+	file, err := os.Stat(r.Path)
+	if err != nil {
+		return 0, err
+	}
+	return file.Size(), nil
 }
 
 // backupStamp is the time in a scheduled backup's name: in UTC, so that names
