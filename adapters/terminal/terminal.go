@@ -40,7 +40,10 @@ type Console struct {
 
 // New returns a console that reads lines from in and writes replies to out.
 func New(in io.Reader, out io.Writer, options Options) *Console {
-	lines := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	if !options.Interactive { // The look for a byte-order mark would hold up a short first line.
+		in = transform.NewReader(in, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	}
+	lines := bufio.NewScanner(in)
 	lines.Buffer(nil, maxLineBytes)
 	return &Console{lines: lines, out: out, options: options}
 }

@@ -117,5 +117,5 @@ func (r *request) share(ctx context.Context) chat.Reply {
 	if err != nil {
 		return r.explain(ctx, err)
 	}
-	return r.announce(ctx, result.markdown+"\n\n*Shared by "+r.who()+".*", "Shared.")
+	return r.announce(ctx, r.here(), result.markdown+"\n\n*Shared by "+r.who()+".*", "Shared.")
 }

@@ -82,25 +82,14 @@ func pause(_ context.Context, r *request) (result, error) {
 	if r.channel.Paused {
 		return result{}, refusal("Recording is paused already. `/memory resume` starts it again.")
 	}
-	err := r.store.SetPaused(r.channel.ID, true, time.Now())
-	r.conversation, r.message = r.wholeChannel()
-	return announcement(r.who() + " paused my recording. I will store nothing that is said in this channel or its threads until someone types `/memory resume`."), err
+	text := r.who() + " paused my recording. I will store nothing that is said in this channel or its threads until someone types `/memory resume`."
+	return result{markdown: text, announce: true, channelWide: true}, r.store.SetPaused(r.channel.ID, true, time.Now())
 }
 
 func resume(_ context.Context, r *request) (result, error) {
 	if !r.channel.Paused {
 		return result{}, refusal("Recording is not paused.")
 	}
-	err := r.store.SetPaused(r.channel.ID, false, time.Now())
-	r.conversation, r.message = r.wholeChannel()
-	return announcement(r.who() + " resumed my recording. What was said during the pause stays unrecorded."), err
-}
-
-// wholeChannel returns where to announce a change that concerns more than the
-// thread that it was made in: in the channel, under the thread's parent.
-func (r *request) wholeChannel() (chat.ConversationID, chat.MessageID) {
-	if r.conversation.IsThread() {
-		return r.conversation.Channel.Main(), r.conversation.Thread
-	}
-	return r.conversation, r.message
+	text := r.who() + " resumed my recording. What was said during the pause stays unrecorded."
+	return result{markdown: text, announce: true, channelWide: true}, r.store.SetPaused(r.channel.ID, false, time.Now())
 }

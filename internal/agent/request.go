@@ -44,6 +44,8 @@ type result struct {
 	markdown string
 	// announce has the conversation told, and not just the caller.
 	announce bool
+	// channelWide has it announced in the channel even when typed in a thread.
+	channelWide bool
 	// confirm, if set, is the label of a button that runs the command again, confirmed.
 	confirm string
 	// unshareable withholds the button that shares the result.
@@ -85,10 +87,20 @@ func (r *request) reply(ctx context.Context, page int) chat.Reply {
 		return r.explain(ctx, err)
 	case result.confirm != "":
 		return r.askToConfirm(result)
-	case result.announce && r.adapter != nil && !r.public:
-		return r.announce(ctx, result.markdown, "Done, and I have told the conversation.")
+	case !result.announce || r.adapter == nil:
+		return r.page(result, page)
+	case result.channelWide && r.conversation.IsThread():
+		post := chat.Post{Conversation: r.conversation.Channel.Main(), ReplyTo: r.conversation.Thread}
+		return r.announce(ctx, post, result.markdown, "Done, and I have told the whole channel.")
+	case r.public: // the reply is the announcement
+		return chat.Reply{Markdown: result.markdown}
 	}
-	return r.page(result, page)
+	return r.announce(ctx, r.here(), result.markdown, "Done, and I have told the conversation.")
+}
+
+// here returns an empty post in the caller's conversation.
+func (r *request) here() chat.Post {
+	return chat.Post{Conversation: r.conversation, ReplyTo: r.message}
 }
 
 func (r *request) run(ctx context.Context) (result, error) {
@@ -103,12 +115,12 @@ func (r *request) run(ctx context.Context) (result, error) {
 	return result, err
 }
 
-// announce posts to the conversation, and returns what to tell the caller.
-func (r *request) announce(ctx context.Context, markdown, done string) chat.Reply {
-	err := r.adapter.Post(ctx, chat.Post{Conversation: r.conversation, ReplyTo: r.message, Reply: chat.Reply{Markdown: markdown}})
-	if err != nil {
+// announce makes a post, and returns what to tell the caller.
+func (r *request) announce(ctx context.Context, post chat.Post, markdown, done string) chat.Reply {
+	post.Reply.Markdown = markdown
+	if err := r.adapter.Post(ctx, post); err != nil {
 		r.warn(ctx, "a command's result could not be posted", err, "command", r.command.name, "conversation", r.conversation)
-		return chat.Reply{Markdown: "I could not post this in the conversation, so only you see it.\n\n" + markdown}
+		return chat.Reply{Markdown: "I could not post this for everyone to see:\n\n" + markdown}
 	}
 	return chat.Reply{Markdown: done}
 }

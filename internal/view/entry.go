@@ -68,7 +68,7 @@ func particulars(entry memory.Entry) string {
 		parts = append(parts, "Added by hand")
 	}
 	if entry.CorrectedBy != nil {
-		parts = append(parts, "Corrected by "+cite(*entry.CorrectedBy))
+		parts = append(parts, "Corrected by "+citeAs(*entry.CorrectedBy, false))
 	}
 	return strings.Join(parts, " · ")
 }

@@ -1,0 +1,139 @@
+package agent
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+func TestCommandsAreToldFromQuestions(t *testing.T) {
+	for text, want := range map[string]string{
+		"/summary":                     "/summary",
+		" /Memory  remember Keep Case": "/Memory  remember Keep Case",
+		"Summary":                      "/summary",
+		"summary full since 3d":        "/summary full since 3d",
+		"What did I  miss?":            "/summary since me",
+		"help":                         "/memory",
+		"summary of the launch":        "",
+		"help me with the deploy":      "",
+		"memory leaks again?":          "",
+		"/etc/hosts is wrong, right?":  "",
+		"/summaryx":                    "",
+	} {
+		if got, ok := commandIn(text); got != want || ok != (want != "") {
+			t.Errorf("%q gives %q, %v; want %q", text, got, ok, want)
+		}
+	}
+}
+
+func TestTheLongestNameSelectsTheCommand(t *testing.T) {
+	for text, want := range map[string][2]string{
+		"/memory forget D4":            {"/memory forget", "D4"},
+		"/MEMORY\u00a0Forget  ME":      {"/memory forget me", ""},
+		"/memory forget memo":          {"/memory forget", "memo"},
+		"/memory remember two\n lines": {"/memory remember", "two\n lines"},
+		"/memory":                      {"/memory", ""},
+		"/memory frobnicate":           {"/memory", "frobnicate"},
+	} {
+		if found, arguments := newCommandTable().parse(text); [2]string{found.name, arguments} != want {
+			t.Errorf("%q gives %q and %q, want %q", text, found.name, arguments, want)
+		}
+	}
+}
+
+// FuzzCommand checks that a command comes back unchanged from a button.
+func FuzzCommand(f *testing.F) {
+	for _, seed := range []string{"/summary full since 3d", "/memory search a|b", "/memory forget me", "summary", "page|1||/summary", "\xff"} {
+		f.Add(seed)
+	}
+	bot := New(nil, nil, Options{})
+	f.Fuzz(func(t *testing.T, text string) {
+		parseAction(text)
+		if command, ok := commandIn(text); ok {
+			text = command
+		} else if found, _ := bot.commands.parse(text); found.changes {
+			t.Fatalf("%q is no command, yet would run %s", text, found.name)
+		} else {
+			return
+		}
+		first := bot.newRequest(caller{}, text)
+		pressed, ok := parseAction(first.button("", action{verb: share}).Action)
+		again := bot.newRequest(caller{}, pressed.command)
+		if !ok || again.command.name != first.command.name || again.arguments != first.arguments {
+			t.Fatalf("%q came back as %q", text, pressed.command)
+		}
+	})
+}
+
+// replies is a responder that keeps what it is given.
+type replies []chat.Reply
+
+func (r *replies) Respond(_ context.Context, reply chat.Reply) error {
+	*r = append(*r, reply)
+	return nil
+}
+
+func (r *replies) Replace(ctx context.Context, reply chat.Reply) error { return r.Respond(ctx, reply) }
+
+func (s *stub) command(text string) chat.Reply {
+	var got replies
+	s.send(chat.CommandInvoked{Conversation: general.Main(), User: ana, Text: text, Responder: &got})
+	return got[0]
+}
+
+func (s *stub) press(action string) chat.Reply {
+	var got replies
+	s.send(chat.ButtonPressed{Conversation: general.Main(), User: ana, Action: action, Responder: &got})
+	return got[0]
+}
+
+func TestAnOldOrMalformedButtonChangesNothing(t *testing.T) {
+	onStub(t, func(s *stub) {
+		s.start()
+		s.send(s.message("hello"))
+		offer := s.command("/memory forget me").Buttons[0].Action
+		s.pass(confirmWithin + time.Second)
+		for _, action := range []string{offer, "", "page|0|ana|/memory pause", "share|0|ana|/memory remember this"} {
+			if reply := s.press(action); !strings.Contains(reply.Markdown, "expired") {
+				t.Errorf("%q got %q", action, reply.Markdown)
+			}
+		}
+		s.wantLogged("hello")
+	})
+}
+
+func TestACommandTooLongForAButtonGetsNone(t *testing.T) {
+	onStub(t, func(s *stub) {
+		s.start()
+		s.send(s.message("the locker"))
+		if reply := s.command("/memory search locker"); len(reply.Buttons) != 1 {
+			t.Errorf("a short search got %+v", reply)
+		}
+		if reply := s.command("/memory search" + strings.Repeat(" locker", 20)); len(reply.Buttons) > 0 || !strings.Contains(reply.Markdown, "locker") {
+			t.Errorf("a long search got %+v", reply)
+		}
+	})
+}
+
+func TestAChangeThatCannotBeAnnouncedIsShownToItsMaker(t *testing.T) {
+	onStub(t, func(s *stub) {
+		s.start()
+		s.failPosts(chat.ErrNoAccess)
+		if got := s.command("/memory pause").Markdown; !strings.Contains(got, "could not post") || !strings.Contains(got, "Ana paused") {
+			t.Errorf("got %q", got)
+		}
+	})
+}
+
+func TestAFailedCommandGetsOnePlainSentence(t *testing.T) {
+	onStub(t, func(s *stub) {
+		s.start()
+		s.store.Close()
+		if got := s.command("/summary").Markdown; got != "Sorry, something went wrong, and I could not do that." {
+			t.Errorf("got %q", got)
+		}
+	})
+}

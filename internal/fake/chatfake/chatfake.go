@@ -1,0 +1,134 @@
+// Package chatfake drives the fakes of Slack and Discord through one interface,
+// so that a test is written once and runs on both.
+//
+// A test plays the people and the network through a [Platform]. The bot can be in
+// the same process, by [Platform.Adapter], or be the real binary, by [Platform.Env].
+package chatfake
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/internal/agent"
+)
+
+// Platform is a running fake of one chat service. Its methods are safe for
+// concurrent use, and panic on an id that it never gave out.
+type Platform interface {
+	Name() chat.Platform
+	// Adapter returns a new real adapter for the fake, with its pauses shortened.
+	Adapter(log *slog.Logger) agent.Adapter
+	// Env returns the environment that points `bot serve` at the fake.
+	Env() []string
+	Close()
+
+	Workspace
+	People
+	Screen
+	Faults
+}
+
+// Workspace arranges people and channels. Those added while the bot is
+// connected may be unknown to it until it is invited.
+type Workspace interface {
+	AddUser(name string) chat.UserID
+	AddAdmin(name string) chat.UserID
+	AddBot(name string) chat.UserID
+	// AddChannel makes a public channel, and AddPrivateChannel a private one, with
+	// the bot in it.
+	AddChannel(name string, members ...chat.UserID) chat.ConversationID
+	AddPrivateChannel(name string, members ...chat.UserID) chat.ConversationID
+	DM(user chat.UserID) chat.ConversationID
+	Thread(channel chat.ConversationID, parent chat.MessageID) chat.ConversationID
+
+	InviteBot(channel chat.ConversationID)
+	RemoveBot(channel chat.ConversationID)
+	MakePrivate(channel chat.ConversationID)
+	DeleteChannel(channel chat.ConversationID)
+}
+
+// People is what people do. Text is in the platform's markup.
+type People interface {
+	// Mention is the markup that addresses the bot.
+	Mention() string
+	Say(in chat.ConversationID, user chat.UserID, text string) chat.MessageID
+	SayAt(in chat.ConversationID, user chat.UserID, text string, at time.Time) chat.MessageID
+	Edit(in chat.ConversationID, id chat.MessageID, text string)
+	Delete(in chat.ConversationID, id chat.MessageID)
+
+	// Command runs a slash command. It fails where the platform would not send it.
+	Command(in chat.ConversationID, user chat.UserID, text string) error
+	// Shortcut chooses the bot's entry in a message's menu.
+	Shortcut(in chat.ConversationID, id chat.MessageID, user chat.UserID) error
+}
+
+// Screen is what people see of the bot.
+type Screen interface {
+	// Posts returns what the bot has said in a conversation, oldest first.
+	Posts(in chat.ConversationID) []Post
+	// Replies returns the posts that answer a message. Slack does not tie an answer
+	// to a message in a thread or a DM, so there it is all the later posts.
+	Replies(in chat.ConversationID, to chat.MessageID) []Post
+	// Private returns what the bot has shown to one person alone, oldest first.
+	Private(user chat.UserID) []Post
+	// Offences lists what the bot should never do: notify someone, have a link
+	// unfurled, or break one of the platform's rules.
+	Offences() []string
+}
+
+// Faults is what goes wrong.
+type Faults interface {
+	// DropSockets cuts the connections. HalfOpen leaves them open and silent.
+	DropSockets()
+	HalfOpen()
+	OpenSockets() int
+	DuplicateEvents(on bool)
+	// ReorderEvents sends the events of all that act does last first.
+	ReorderEvents(act func())
+	RevokeToken()
+
+	// SetPageSize caps the pages of history. Zero lifts the cap.
+	SetPageSize(n int)
+	// EmptyHistory makes a channel's history succeed with no messages.
+	EmptyHistory(channel chat.ConversationID, on bool)
+	FailHistory(fault Fault)
+	FailPosts(fault Fault)
+	// Heal cancels the faults that are still to come.
+	Heal()
+	// HistoryCalls counts the requests for history, failed ones included.
+	HistoryCalls() int
+}
+
+// Fault makes the next requests of one sort fail.
+type Fault struct {
+	Status      int           // such as 429 or 500
+	Times       int           // the default is once
+	RetryAfter  time.Duration // for a 429, in whole seconds
+	AfterEffect bool          // the request takes effect, and then fails
+}
+
+// Post is one message of the bot's, as it stands now.
+type Post struct {
+	// Markup is what the platform was sent. Text is that with its escapes undone.
+	Markup, Text string
+	Buttons      []string // their labels
+	// Press has someone press one of the buttons.
+	Press func(user chat.UserID, label string) error
+}
+
+// All returns a constructor for each platform, by name.
+func All() map[chat.Platform]func() Platform {
+	return map[chat.Platform]func() Platform{
+		chat.Slack:   func() Platform { return NewSlack() },
+		chat.Discord: func() Platform { return NewDiscord() },
+	}
+}
+
+func userIDs(users []chat.UserID) []string {
+	ids := make([]string, len(users))
+	for i, user := range users {
+		ids[i] = string(user)
+	}
+	return ids
+}
