@@ -40,7 +40,7 @@ func (t *translator) run(ctx context.Context, c *connection) error {
 		return err
 	}
 	t.announce(ctx)
-	t.log.Info("connected", "channels", len(t.joined), "unavailable_servers", len(t.missing))
+	t.log.Debug("the servers have arrived", "channels", len(t.joined), "unavailable_servers", len(t.missing))
 	for pending := early; ctx.Err() == nil; {
 		if err := t.process(ctx, pending); err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
 	"golang.org/x/time/rate"
 
 	"github.com/lorebot/lorebot/chat"
@@ -14,8 +15,8 @@ import (
 
 // namesChannel reports whether an operator's word for a channel means this one.
 func namesChannel(word string, channel chat.Channel) bool {
-	return word == channel.ID.ID || word == channel.ID.String() ||
-		channel.Name != "" && strings.EqualFold(strings.TrimPrefix(word, "#"), channel.Name)
+	return strings.EqualFold(word, channel.ID.ID) || strings.EqualFold(word, channel.ID.String()) ||
+		channel.Name != "" && strings.EqualFold(norm.NFC.String(strings.TrimPrefix(word, "#")), norm.NFC.String(channel.Name))
 }
 
 func listsUser(list []string, platform chat.Platform, user chat.UserID) bool {
@@ -26,8 +27,9 @@ func (a Access) servesUser(platform chat.Platform, user chat.UserID) bool {
 	return !listsUser(a.DenyUsers, platform, user) && (len(a.AllowUsers) == 0 || listsUser(a.AllowUsers, platform, user))
 }
 
-// servesChannel judges a private thread by its parent as well as by itself.
-func (a Access) servesChannel(channel, parent chat.Channel) bool {
+// ServesChannel reports whether Lorebot may listen and speak in a channel. A private
+// thread is judged by its parent too, which is zero for any other channel.
+func (a Access) ServesChannel(channel, parent chat.Channel) bool {
 	listed := func(list []string) bool {
 		return slices.ContainsFunc(list, func(word string) bool {
 			return namesChannel(word, channel) || parent.ID.ID != "" && namesChannel(word, parent)
@@ -60,7 +62,7 @@ func (g gate) serves(id chat.ChannelID) (bool, error) {
 		return false, err
 	}
 	parent, err := g.channel(channel.Parent)
-	return err == nil && g.bot.options.Access.servesChannel(channel, parent), err
+	return err == nil && g.bot.options.Access.ServesChannel(channel, parent), err
 }
 
 func (g gate) channel(id chat.ChannelID) (chat.Channel, error) {

@@ -16,9 +16,11 @@ const longestHold = time.Minute
 
 // ask is a message that awaits its answer.
 type ask struct {
-	// message is kept here because, during a pause, the log does not have it.
 	message  chat.Message
 	answerIn chat.ConversationID
+	// unlogged is set when it was asked during a pause, so that this is the only
+	// copy of its text, and no sweep could answer it.
+	unlogged bool
 	// tried is set when an earlier attempt may have posted something.
 	tried bool
 }

@@ -165,7 +165,7 @@ func (r *reading) read(ctx context.Context, request chat.HistoryRequest, each fu
 				events = append(events, posted)
 			}
 		}
-		if _, err := r.record(ctx, events); err != nil {
+		if err := r.storeAndQueue(ctx, events, func(a ask) bool { return a.unlogged }); err != nil {
 			return err
 		}
 		if err := each(page); err != nil || page.Next == "" {

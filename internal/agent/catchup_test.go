@@ -134,8 +134,9 @@ func TestABackfillResumesAtItsCursorAndStartsOverIfThatHasExpired(t *testing.T) 
 			s.options.CatchUp.Backfill = time.Hour
 			pages := []chat.MessagePosted{s.message("a"), s.message("b"), s.message("c")}
 			var cursors []string
+			joined := time.Now()
 			s.setHistory(func(r chat.HistoryRequest) (page chat.HistoryPage, _ error) {
-				if r.After.After(pages[0].Message.Time) {
+				if !r.After.Before(joined) || r.Before.After(joined.Add(clockSkew)) {
 					return page, nil // not the backfill
 				}
 				if cursors = append(cursors, r.Cursor); len(cursors) == 2 || len(cursors) == 3 && expired {
@@ -148,6 +149,7 @@ func TestABackfillResumesAtItsCursorAndStartsOverIfThatHasExpired(t *testing.T) 
 				return page, nil
 			})
 			s.start()
+			s.pass(time.Millisecond)
 			s.start()
 			s.pass(time.Minute)
 			s.wantLogged("a", "b", "c")

@@ -101,7 +101,7 @@ func (p *platform) patrol(ctx context.Context) {
 
 // deliver stores a batch of events, and queues whatever they call for.
 func (p *platform) deliver(ctx context.Context, events []chat.Event) error {
-	err := p.storeAndQueue(ctx, events)
+	err := p.storeAndQueue(ctx, events, func(ask) bool { return true })
 	if err == nil {
 		err = p.followChannels(ctx, events)
 	}
@@ -127,24 +127,22 @@ func (p *platform) deliver(ctx context.Context, events []chat.Event) error {
 	return nil
 }
 
-func (p *platform) storeAndQueue(ctx context.Context, events []chat.Event) error {
+// storeAndQueue records events, and queues those of their asks that are urgent.
+// The rest are left for a sweep.
+func (p *platform) storeAndQueue(ctx context.Context, events []chat.Event, urgent func(ask) bool) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	fresh, err := p.record(ctx, events)
-	if err != nil {
-		return err
-	}
-	for _, posted := range fresh {
-		if posted.AnswerIn != (chat.ConversationID{}) {
-			p.dispatch(ctx, ask{message: posted.Message, answerIn: posted.AnswerIn})
+	asks, err := p.record(ctx, events)
+	for _, a := range asks {
+		if urgent(a) {
+			p.dispatch(ctx, a)
 		}
 	}
-	return nil
+	return err
 }
 
-// record stores what the access rules admit, and returns the messages that had
-// not been seen before.
-func (p *platform) record(ctx context.Context, events []chat.Event) ([]chat.MessagePosted, error) {
+// record stores what the access rules admit, and returns the asks that are new.
+func (p *platform) record(ctx context.Context, events []chat.Event) ([]ask, error) {
 	gate := p.newGate()
 	var admitted []chat.Event
 	for _, event := range events {
@@ -164,12 +162,12 @@ func (p *platform) record(ctx context.Context, events []chat.Event) ([]chat.Mess
 		return nil, err
 	}
 
-	var fresh []chat.MessagePosted
+	var asks []ask
 	var grew []chat.ConversationID
 	for i, outcome := range outcomes {
 		posted, isMessage := admitted[i].(chat.MessagePosted)
-		if isMessage && (outcome == storage.Stored || outcome == storage.Paused) {
-			fresh = append(fresh, posted)
+		if posted.AnswerIn != (chat.ConversationID{}) && (outcome == storage.Stored || outcome == storage.Paused) {
+			asks = append(asks, ask{message: posted.Message, answerIn: posted.AnswerIn, unlogged: outcome == storage.Paused})
 		}
 		if isMessage && outcome == storage.Stored {
 			grew = append(grew, posted.Message.Conversation)
@@ -181,7 +179,7 @@ func (p *platform) record(ctx context.Context, events []chat.Event) ([]chat.Mess
 	for _, conversation := range slices.Compact(grew) {
 		p.compactor.check(ctx, conversation)
 	}
-	return fresh, nil
+	return asks, nil
 }
 
 // errandTimeout bounds a command or a notice. Discord forgets a command after 15 minutes.

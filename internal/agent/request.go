@@ -128,16 +128,20 @@ func (r *request) announce(ctx context.Context, post chat.Post, markdown, done s
 // explain turns an error into a sentence. Details that are no use to the caller,
 // or not for their eyes, go to the log.
 func (r *request) explain(ctx context.Context, err error) chat.Reply {
-	text := "Sorry, something went wrong, and I could not do that."
-	if refused, ok := errors.AsType[refusal](err); ok {
+	refused, isRefusal := errors.AsType[refusal](err)
+	input, isInput := errors.AsType[*memory.InputError](err)
+	var text string
+	switch {
+	case isRefusal:
 		text = string(refused)
-	} else if input, ok := errors.AsType[*memory.InputError](err); ok {
+	case isInput:
 		text = markdown.Escape(input.Error()) + "\n\n" + r.commands.usage(r.command)
-	} else if errors.Is(err, memory.ErrNoEntry) {
-		text = "I have no entry with that id here. `/summary full` lists them."
-	} else if errors.Is(err, errUsage) {
+	case errors.Is(err, errUsage):
 		text = r.commands.usage(r.command)
-	} else {
+	case errors.Is(err, memory.ErrNoEntry):
+		text = "I have no entry with that id here. `/summary full` lists them."
+	default:
+		text = "Sorry, something went wrong, and I could not do that."
 		r.warn(ctx, "a command failed", err, "command", r.command.name, "conversation", r.conversation)
 	}
 	return chat.Reply{Markdown: withCommandNames(r.adapter, text)}

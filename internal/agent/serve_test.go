@@ -94,10 +94,10 @@ func TestAChannelIsErasedOnlyOnceTheDelayAfterRemovalHasPassed(t *testing.T) {
 func TestAPrivateThreadFollowsTheListsOfItsChannel(t *testing.T) {
 	parent := chat.Channel{ID: general, Name: "hr"}
 	thread := chat.Channel{ID: chat.ChannelID{Platform: chat.Discord, ID: "7"}, Name: "pay", Parent: general}
-	if (Access{DenyChannels: []string{"hr"}}).servesChannel(thread, parent) {
+	if (Access{DenyChannels: []string{"hr"}}).ServesChannel(thread, parent) {
 		t.Error("served under a denied channel")
 	}
-	if !(Access{AllowChannels: []string{"discord:general"}}).servesChannel(thread, parent) {
+	if !(Access{AllowChannels: []string{"discord:general"}}).ServesChannel(thread, parent) {
 		t.Error("not served under an allowed channel")
 	}
 }

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"slices"
 	"time"
 
 	"github.com/lorebot/lorebot/chat"
@@ -53,13 +52,7 @@ func (d directory) cutoff(r config.Retention, channel chat.Channel, now time.Tim
 
 // excluded reports whether the access settings keep Lorebot out of a channel.
 func (d directory) excluded(a config.Access, channel chat.Channel) bool {
-	words := d.words(channel)
-	named := func(key string) bool { return slices.Contains(words, fold(key)) }
-	switch {
-	case slices.ContainsFunc(a.DenyChannels, named):
-		return true
-	case channel.Audience.Visibility == chat.Direct:
-		return !a.DirectMessages
-	}
-	return len(a.AllowChannels) > 0 && !slices.ContainsFunc(a.AllowChannels, named)
+	parent := d[channel.Parent]
+	parent.ID = channel.Parent
+	return !access(a).ServesChannel(channel, parent)
 }

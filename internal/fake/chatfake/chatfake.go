@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/lorebot/lorebot/adapters/slack"
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/internal/agent"
 )
@@ -21,6 +22,8 @@ type Platform interface {
 	Adapter(log *slog.Logger) agent.Adapter
 	// Env returns the environment that points `bot serve` at the fake.
 	Env() []string
+	// Ready reports whether events and commands would reach the bot.
+	Ready() bool
 	Close()
 
 	Workspace
@@ -86,6 +89,8 @@ type Faults interface {
 	DuplicateEvents(on bool)
 	// ReorderEvents sends the events of all that act does last first.
 	ReorderEvents(act func())
+	// WhileAway, called while the bot is stopped, sees that no event of act ever reaches it.
+	WhileAway(act func())
 	RevokeToken()
 
 	// SetPageSize caps the pages of history. Zero lifts the cap.
@@ -120,8 +125,8 @@ type Post struct {
 // All returns a constructor for each platform, by name.
 func All() map[chat.Platform]func() Platform {
 	return map[chat.Platform]func() Platform{
-		chat.Slack:   func() Platform { return NewSlack() },
-		chat.Discord: func() Platform { return NewDiscord() },
+		chat.Slack:   func() Platform { p, _ := NewSlack(slack.Options{}); return p },
+		chat.Discord: func() Platform { p, _ := NewDiscord(); return p },
 	}
 }
 

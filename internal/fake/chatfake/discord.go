@@ -15,32 +15,25 @@ import (
 	"github.com/lorebot/lorebot/internal/fake/discordfake"
 )
 
-// Discord is the [Platform] over a fake Discord. The embedded server offers what
-// Slack has no match for.
-type Discord struct {
-	*discordfake.Server
-	// Options is what Adapter passes on.
-	Options discord.Options
-}
+type discordDriver struct{ *discordfake.Server }
 
-// NewDiscord starts a server. The caller closes it.
-func NewDiscord() *Discord {
+// NewDiscord starts a server. The caller closes it. The server offers what Slack
+// has no match for.
+func NewDiscord() (Platform, *discordfake.Server) {
 	server := discordfake.New(discordfake.Options{Heartbeat: 200 * time.Millisecond})
-	return &Discord{server, discord.Options{
-		Token: discordfake.Token, APIURL: server.URL(), Timeout: 3 * time.Second,
+	return discordDriver{server}, server
+}
+
+func (discordDriver) Name() chat.Platform { return chat.Discord }
+
+func (d discordDriver) Adapter(log *slog.Logger) agent.Adapter {
+	return discord.New(discord.Options{
+		Token: discordfake.Token, APIURL: d.URL(), Logger: log, Timeout: 3 * time.Second,
 		ReconnectDelay: 5 * time.Millisecond, RetryDelay: 5 * time.Millisecond, EditInterval: 10 * time.Millisecond,
-	}}
+	})
 }
 
-func (*Discord) Name() chat.Platform { return chat.Discord }
-
-func (d *Discord) Adapter(log *slog.Logger) agent.Adapter {
-	options := d.Options
-	options.Logger = log
-	return discord.New(options)
-}
-
-func (d *Discord) Env() []string {
+func (d discordDriver) Env() []string {
 	return []string{"LOREBOT_DISCORD_TOKEN=" + discordfake.Token, "LOREBOT_DISCORD_API_URL=" + d.URL()}
 }
 
@@ -51,60 +44,70 @@ func discordChannel(id string) chat.ConversationID {
 // target returns the Discord channel that holds a conversation.
 func target(c chat.ConversationID) string { return cmp.Or(string(c.Thread), c.Channel.ID) }
 
-func (d *Discord) AddUser(name string) chat.UserID  { return chat.UserID(d.Server.AddUser(name)) }
-func (d *Discord) AddAdmin(name string) chat.UserID { return chat.UserID(d.Server.AddAdmin(name)) }
-func (d *Discord) AddBot(name string) chat.UserID   { return chat.UserID(d.Server.AddBot(name)) }
+func (d discordDriver) AddUser(name string) chat.UserID  { return chat.UserID(d.Server.AddUser(name)) }
+func (d discordDriver) AddAdmin(name string) chat.UserID { return chat.UserID(d.Server.AddAdmin(name)) }
+func (d discordDriver) AddBot(name string) chat.UserID   { return chat.UserID(d.Server.AddBot(name)) }
 
-func (d *Discord) AddChannel(name string, _ ...chat.UserID) chat.ConversationID {
+func (d discordDriver) AddChannel(name string, _ ...chat.UserID) chat.ConversationID {
 	return discordChannel(d.Server.AddChannel(name))
 }
 
-func (d *Discord) AddPrivateChannel(name string, members ...chat.UserID) chat.ConversationID {
+func (d discordDriver) AddPrivateChannel(name string, members ...chat.UserID) chat.ConversationID {
 	return discordChannel(d.Server.AddPrivateChannel(name, userIDs(members)...))
 }
 
-func (d *Discord) DM(user chat.UserID) chat.ConversationID {
+func (d discordDriver) DM(user chat.UserID) chat.ConversationID {
 	return discordChannel(d.Server.DM(string(user)))
 }
 
-func (d *Discord) Thread(channel chat.ConversationID, parent chat.MessageID) chat.ConversationID {
+func (d discordDriver) Thread(channel chat.ConversationID, parent chat.MessageID) chat.ConversationID {
 	return channel.Channel.Thread(chat.MessageID(d.StartThread(channel.Channel.ID, string(parent), "thread")))
 }
 
-func (d *Discord) InviteBot(channel chat.ConversationID)     { d.AddMember(target(channel), d.BotID()) }
-func (d *Discord) RemoveBot(channel chat.ConversationID)     { d.RemoveMember(target(channel), d.BotID()) }
-func (d *Discord) MakePrivate(channel chat.ConversationID)   { d.Server.MakePrivate(target(channel)) }
-func (d *Discord) DeleteChannel(channel chat.ConversationID) { d.Server.DeleteChannel(target(channel)) }
+func (d discordDriver) InviteBot(channel chat.ConversationID) {
+	d.AddMember(target(channel), d.BotID())
+}
+func (d discordDriver) RemoveBot(channel chat.ConversationID) {
+	d.RemoveMember(target(channel), d.BotID())
+}
+func (d discordDriver) MakePrivate(channel chat.ConversationID) {
+	d.Server.MakePrivate(target(channel))
+}
+func (d discordDriver) DeleteChannel(channel chat.ConversationID) {
+	d.Server.DeleteChannel(target(channel))
+}
 
-func (d *Discord) Say(in chat.ConversationID, user chat.UserID, text string) chat.MessageID {
+func (d discordDriver) Say(in chat.ConversationID, user chat.UserID, text string) chat.MessageID {
 	return d.SayAt(in, user, text, time.Time{})
 }
 
-func (d *Discord) SayAt(in chat.ConversationID, user chat.UserID, text string, at time.Time) chat.MessageID {
+func (d discordDriver) SayAt(in chat.ConversationID, user chat.UserID, text string, at time.Time) chat.MessageID {
 	return chat.MessageID(d.Send(discordfake.Saying{Channel: target(in), User: string(user), Text: text, At: at}))
 }
 
-func (d *Discord) Edit(in chat.ConversationID, id chat.MessageID, text string) {
+func (d discordDriver) Edit(in chat.ConversationID, id chat.MessageID, text string) {
 	d.Server.Edit(target(in), string(id), text)
 }
 
-func (d *Discord) Delete(in chat.ConversationID, id chat.MessageID) {
+func (d discordDriver) Delete(in chat.ConversationID, id chat.MessageID) {
 	d.Server.Delete(target(in), string(id))
 }
 
-func (d *Discord) Command(in chat.ConversationID, user chat.UserID, text string) error {
+func (d discordDriver) Command(in chat.ConversationID, user chat.UserID, text string) error {
 	return d.Server.Command(target(in), string(user), text)
 }
 
-func (d *Discord) Shortcut(in chat.ConversationID, id chat.MessageID, user chat.UserID) error {
+func (d discordDriver) Shortcut(in chat.ConversationID, id chat.MessageID, user chat.UserID) error {
 	return d.ContextMenu(target(in), string(id), string(user))
 }
 
-func (d *Discord) Posts(in chat.ConversationID) []Post { return d.posts(d.Server.Posts(target(in))) }
-func (d *Discord) Private(user chat.UserID) []Post     { return d.posts(d.Ephemeral(string(user))) }
+func (d discordDriver) Posts(in chat.ConversationID) []Post {
+	return d.posts(d.Server.Posts(target(in)))
+}
+func (d discordDriver) Private(user chat.UserID) []Post { return d.posts(d.Ephemeral(string(user))) }
 
 // Replies follows the chain by which each part of an answer replies to the one before.
-func (d *Discord) Replies(in chat.ConversationID, to chat.MessageID) []Post {
+func (d discordDriver) Replies(in chat.ConversationID, to chat.MessageID) []Post {
 	chain := []string{string(to)}
 	var replies []discordfake.Post
 	for _, post := range d.Server.Posts(target(in)) {
@@ -117,7 +120,7 @@ func (d *Discord) Replies(in chat.ConversationID, to chat.MessageID) []Post {
 
 var discordEscape = regexp.MustCompile(`\\([[:punct:]])`)
 
-func (d *Discord) posts(all []discordfake.Post) []Post {
+func (d discordDriver) posts(all []discordfake.Post) []Post {
 	var posts []Post
 	for _, p := range all {
 		post := Post{Markup: p.Content, Text: discordEscape.ReplaceAllString(p.Content, "$1")}
@@ -130,7 +133,7 @@ func (d *Discord) posts(all []discordfake.Post) []Post {
 	return posts
 }
 
-func (d *Discord) Offences() []string {
+func (d discordDriver) Offences() []string {
 	offences := d.Violations()
 	for _, mention := range d.Notified() {
 		offences = append(offences, "notified "+mention)
@@ -138,18 +141,18 @@ func (d *Discord) Offences() []string {
 	return offences
 }
 
-func (d *Discord) ReorderEvents(act func()) {
+func (d discordDriver) ReorderEvents(act func()) {
 	d.HoldEvents()
 	act()
 	d.ReleaseEvents(nil)
 }
 
-func (d *Discord) RevokeToken() {
+func (d discordDriver) RevokeToken() {
 	const authenticationFailed = 4004
 	d.Refuse(authenticationFailed)
 }
 
-func (d *Discord) EmptyHistory(channel chat.ConversationID, on bool) {
+func (d discordDriver) EmptyHistory(channel chat.ConversationID, on bool) {
 	mode := discordfake.NormalHistory
 	if on {
 		mode = discordfake.EmptyHistory
@@ -157,15 +160,15 @@ func (d *Discord) EmptyHistory(channel chat.ConversationID, on bool) {
 	d.SetHistory(target(channel), mode)
 }
 
-func (d *Discord) FailHistory(fault Fault) { d.fail(http.MethodGet, fault) }
-func (d *Discord) FailPosts(fault Fault)   { d.fail(http.MethodPost, fault) }
-func (d *Discord) Heal()                   { d.ClearFaults() }
+func (d discordDriver) FailHistory(fault Fault) { d.fail(http.MethodGet, fault) }
+func (d discordDriver) FailPosts(fault Fault)   { d.fail(http.MethodPost, fault) }
+func (d discordDriver) Heal()                   { d.ClearFaults() }
 
-func (d *Discord) fail(method string, f Fault) {
+func (d discordDriver) fail(method string, f Fault) {
 	d.Fail(discordfake.Fault{Method: method, Path: "/messages", Status: f.Status, Times: f.Times, RetryAfter: f.RetryAfter, AfterEffect: f.AfterEffect})
 }
 
-func (d *Discord) HistoryCalls() (calls int) {
+func (d discordDriver) HistoryCalls() (calls int) {
 	for _, request := range d.Requests() {
 		if request.Method == http.MethodGet && strings.Contains(request.Path, "/messages") {
 			calls++
@@ -173,3 +176,8 @@ func (d *Discord) HistoryCalls() (calls int) {
 	}
 	return calls
 }
+
+func (d discordDriver) Ready() bool { return d.Server.Ready() && len(d.Commands()) > 0 }
+
+// WhileAway has nothing to do: Discord keeps no events for a bot that is away.
+func (discordDriver) WhileAway(act func()) { act() }

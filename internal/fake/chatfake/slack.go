@@ -13,38 +13,34 @@ import (
 	"github.com/lorebot/lorebot/internal/fake/slackfake"
 )
 
-// Slack is the [Platform] over a fake Slack, whose app has only what the real
-// manifest grants. The embedded server offers what Discord has no match for.
-type Slack struct {
+type slackDriver struct {
 	*slackfake.Server
-	// Options is what Adapter passes on.
-	Options slack.Options
+	options slack.Options
 
 	mu              sync.Mutex
 	channels, users []string
 }
 
-// NewSlack starts a workspace. The caller closes it.
-func NewSlack() *Slack { return NewSlackWith(slack.Options{}) }
-
-// NewSlackWith starts a workspace whose app is made from the given options.
-func NewSlackWith(options slack.Options) *Slack {
+// NewSlack starts a workspace whose app has only what the real manifest grants,
+// under the command names in options. The caller closes it. The server offers
+// what Discord has no match for.
+func NewSlack(options slack.Options) (Platform, *slackfake.Server) {
 	server := slackfake.New(slackfake.Options{Manifest: slack.Manifest(options), PingInterval: 100 * time.Millisecond})
 	options.BotToken, options.AppToken, options.APIURL = slackfake.BotToken, slackfake.AppToken, server.APIURL()
 	options.PingTimeout, options.RetryDelay, options.StreamInterval = 3*time.Second, 5*time.Millisecond, 10*time.Millisecond
-	return &Slack{Server: server, Options: options}
+	return &slackDriver{Server: server, options: options}, server
 }
 
-func (*Slack) Name() chat.Platform { return chat.Slack }
-func (*Slack) Mention() string     { return slackfake.Mention }
+func (*slackDriver) Name() chat.Platform { return chat.Slack }
+func (*slackDriver) Mention() string     { return slackfake.Mention }
 
-func (s *Slack) Adapter(log *slog.Logger) agent.Adapter {
-	options := s.Options
+func (s *slackDriver) Adapter(log *slog.Logger) agent.Adapter {
+	options := s.options
 	options.Logger = log
 	return slack.New(options)
 }
 
-func (s *Slack) Env() []string {
+func (s *slackDriver) Env() []string {
 	return []string{
 		"LOREBOT_SLACK_BOT_TOKEN=" + slackfake.BotToken,
 		"LOREBOT_SLACK_APP_TOKEN=" + slackfake.AppToken,
@@ -52,13 +48,15 @@ func (s *Slack) Env() []string {
 	}
 }
 
-func (s *Slack) AddUser(name string) chat.UserID { return s.user(slackfake.User{Name: name}) }
-func (s *Slack) AddAdmin(name string) chat.UserID {
+func (s *slackDriver) AddUser(name string) chat.UserID { return s.user(slackfake.User{Name: name}) }
+func (s *slackDriver) AddAdmin(name string) chat.UserID {
 	return s.user(slackfake.User{Name: name, Admin: true})
 }
-func (s *Slack) AddBot(name string) chat.UserID { return s.user(slackfake.User{Name: name, Bot: true}) }
+func (s *slackDriver) AddBot(name string) chat.UserID {
+	return s.user(slackfake.User{Name: name, Bot: true})
+}
 
-func (s *Slack) user(user slackfake.User) chat.UserID {
+func (s *slackDriver) user(user slackfake.User) chat.UserID {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	id := s.Server.AddUser(user)
@@ -66,55 +64,59 @@ func (s *Slack) user(user slackfake.User) chat.UserID {
 	return chat.UserID(id)
 }
 
-func (s *Slack) AddChannel(name string, members ...chat.UserID) chat.ConversationID {
+func (s *slackDriver) AddChannel(name string, members ...chat.UserID) chat.ConversationID {
 	return s.channel(s.Server.AddChannel(slackfake.Channel{Name: name, Members: append(userIDs(members), slackfake.BotUser)}))
 }
 
-func (s *Slack) AddPrivateChannel(name string, members ...chat.UserID) chat.ConversationID {
+func (s *slackDriver) AddPrivateChannel(name string, members ...chat.UserID) chat.ConversationID {
 	return s.channel(s.Server.AddChannel(slackfake.Channel{Name: name, Private: true, Members: append(userIDs(members), slackfake.BotUser)}))
 }
 
-func (s *Slack) DM(user chat.UserID) chat.ConversationID { return s.channel(s.Server.DM(string(user))) }
+func (s *slackDriver) DM(user chat.UserID) chat.ConversationID {
+	return s.channel(s.Server.DM(string(user)))
+}
 
-func (s *Slack) channel(id string) chat.ConversationID {
+func (s *slackDriver) channel(id string) chat.ConversationID {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.channels = append(s.channels, id)
 	return chat.ChannelID{Platform: chat.Slack, ID: id}.Main()
 }
 
-func (*Slack) Thread(channel chat.ConversationID, parent chat.MessageID) chat.ConversationID {
+func (*slackDriver) Thread(channel chat.ConversationID, parent chat.MessageID) chat.ConversationID {
 	return channel.Channel.Thread(parent)
 }
 
-func (s *Slack) InviteBot(channel chat.ConversationID)   { s.Server.InviteBot(channel.Channel.ID) }
-func (s *Slack) RemoveBot(channel chat.ConversationID)   { s.Server.RemoveBot(channel.Channel.ID) }
-func (s *Slack) MakePrivate(channel chat.ConversationID) { s.SetPrivate(channel.Channel.ID, true) }
+func (s *slackDriver) InviteBot(channel chat.ConversationID) { s.Server.InviteBot(channel.Channel.ID) }
+func (s *slackDriver) RemoveBot(channel chat.ConversationID) { s.Server.RemoveBot(channel.Channel.ID) }
+func (s *slackDriver) MakePrivate(channel chat.ConversationID) {
+	s.SetPrivate(channel.Channel.ID, true)
+}
 
-func (s *Slack) DeleteChannel(channel chat.ConversationID) {
+func (s *slackDriver) DeleteChannel(channel chat.ConversationID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.channels = slices.DeleteFunc(s.channels, func(id string) bool { return id == channel.Channel.ID })
 	s.Server.DeleteChannel(channel.Channel.ID)
 }
 
-func (s *Slack) Say(in chat.ConversationID, user chat.UserID, text string) chat.MessageID {
+func (s *slackDriver) Say(in chat.ConversationID, user chat.UserID, text string) chat.MessageID {
 	return s.SayAt(in, user, text, time.Time{})
 }
 
-func (s *Slack) SayAt(in chat.ConversationID, user chat.UserID, text string, at time.Time) chat.MessageID {
+func (s *slackDriver) SayAt(in chat.ConversationID, user chat.UserID, text string, at time.Time) chat.MessageID {
 	return chat.MessageID(s.Send(slackfake.Message{Channel: in.Channel.ID, Thread: string(in.Thread), User: string(user), Text: text, Time: at}))
 }
 
-func (s *Slack) Edit(in chat.ConversationID, id chat.MessageID, text string) {
+func (s *slackDriver) Edit(in chat.ConversationID, id chat.MessageID, text string) {
 	s.Server.Edit(in.Channel.ID, string(id), text)
 }
 
-func (s *Slack) Delete(in chat.ConversationID, id chat.MessageID) {
+func (s *slackDriver) Delete(in chat.ConversationID, id chat.MessageID) {
 	s.Server.Delete(in.Channel.ID, string(id))
 }
 
-func (s *Slack) Command(in chat.ConversationID, user chat.UserID, text string) error {
+func (s *slackDriver) Command(in chat.ConversationID, user chat.UserID, text string) error {
 	if in.IsThread() {
 		return errors.New("slash commands do not run in Slack's threads")
 	}
@@ -122,27 +124,27 @@ func (s *Slack) Command(in chat.ConversationID, user chat.UserID, text string) e
 	return nil
 }
 
-func (s *Slack) Shortcut(in chat.ConversationID, id chat.MessageID, user chat.UserID) error {
+func (s *slackDriver) Shortcut(in chat.ConversationID, id chat.MessageID, user chat.UserID) error {
 	s.Server.Shortcut(in.Channel.ID, string(id), string(user))
 	return nil
 }
 
-func (s *Slack) Posts(in chat.ConversationID) []Post {
+func (s *slackDriver) Posts(in chat.ConversationID) []Post {
 	return s.posts(s.Server.Posts(in.Channel.ID), func(p slackfake.Post) bool { return p.Thread == string(in.Thread) })
 }
 
-func (s *Slack) Replies(in chat.ConversationID, to chat.MessageID) []Post {
+func (s *slackDriver) Replies(in chat.ConversationID, to chat.MessageID) []Post {
 	inPlace := in.IsThread() || in.Channel.ID[0] == 'D'
 	return s.posts(s.Server.Posts(in.Channel.ID), func(p slackfake.Post) bool {
 		return p.Thread == string(to) || inPlace && p.Thread == string(in.Thread) && p.TS > string(to)
 	})
 }
 
-func (s *Slack) Private(user chat.UserID) []Post {
+func (s *slackDriver) Private(user chat.UserID) []Post {
 	return s.posts(s.Ephemerals(string(user)), func(slackfake.Post) bool { return true })
 }
 
-func (s *Slack) posts(all []slackfake.Post, keep func(slackfake.Post) bool) []Post {
+func (s *slackDriver) posts(all []slackfake.Post, keep func(slackfake.Post) bool) []Post {
 	var posts []Post
 	for _, p := range all {
 		if !keep(p) {
@@ -161,7 +163,7 @@ func (s *Slack) posts(all []slackfake.Post, keep func(slackfake.Post) bool) []Po
 	return posts
 }
 
-func (s *Slack) Offences() []string {
+func (s *slackDriver) Offences() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var posts []slackfake.Post
@@ -183,15 +185,23 @@ func (s *Slack) Offences() []string {
 	return offences
 }
 
-func (s *Slack) RevokeToken()                                { s.RevokeTokens() }
-func (s *Slack) EmptyHistory(_ chat.ConversationID, on bool) { s.Server.EmptyHistory(on) }
-func (s *Slack) FailHistory(fault Fault)                     { s.fail("conversations.history", fault) }
-func (s *Slack) FailPosts(fault Fault)                       { s.fail("chat.postMessage", fault) }
+func (s *slackDriver) RevokeToken()                                { s.RevokeTokens() }
+func (s *slackDriver) EmptyHistory(_ chat.ConversationID, on bool) { s.Server.EmptyHistory(on) }
+func (s *slackDriver) FailHistory(fault Fault)                     { s.fail("conversations.history", fault) }
+func (s *slackDriver) FailPosts(fault Fault)                       { s.fail("chat.postMessage", fault) }
 
-func (s *Slack) fail(method string, f Fault) {
+func (s *slackDriver) fail(method string, f Fault) {
 	s.Fail(method, slackfake.Fault{Status: f.Status, Times: f.Times, RetryAfter: f.RetryAfter, AfterEffect: f.AfterEffect})
 }
 
-func (s *Slack) HistoryCalls() int {
+func (s *slackDriver) HistoryCalls() int {
 	return s.Calls("conversations.history") + s.Calls("conversations.replies")
+}
+
+func (s *slackDriver) Ready() bool { return s.OpenSockets() > 0 }
+
+func (s *slackDriver) WhileAway(act func()) {
+	s.LoseEvents(true)
+	defer s.LoseEvents(false)
+	act()
 }
