@@ -18,7 +18,7 @@
 // encrypted when the store has a key.
 //
 //	lorebot:       name                      -> format version, salt, proof of the key
-//	state:         "state"                   -> [totals, last ids, language]
+//	state:         "state"                   -> [totals, last ids, language, embedding cursor]
 //	channels:      channel                   -> [id, description, pauses, index statistics]
 //	conversations: conversation              -> [channel, thread, counts]
 //	threads:       (channel, thread id)      -> conversation
@@ -30,6 +30,7 @@
 //	pending:       position
 //	backlog:       position
 //	postings:      (term, corpus, last id)   -> [up to 128 postings]
+//	vectors:       (channel, seq)            -> [a signed byte for each dimension]
 //	asks:          (channel, message id)     -> [where to answer]
 //	answers:       seq                       -> [basis]
 //	people:        user                      -> [is Lorebot, erased up to]

@@ -74,6 +74,7 @@ func writeSample(f *fixture) {
 	summary := summaryOf("The reason", reason)
 	summary.Basis = Basis{Messages: seqs(chosen), Entries: []EntryID{second}}
 	fold := f.summarise(foldOf("Storage was settled", f.summarise(summary)))
+	succeeds(f.t, f.AddVectors("sample", reason.Seq, []Vector{{reason.Seq, []float32{3, -4}}}))
 	must(f.Expire(general, minute(5), true))
 
 	f.live(chat.MessagePosted{Message: sampleQuestion, AnswerIn: general.Thread("40")}, deleted(said(general.Main(), 12, "")))
@@ -115,6 +116,7 @@ func checkSample(f *fixture) {
 		ID: 2, Kind: Decision, Conversation: general.Main(), Source: "10", Revision: 1,
 		Notes: []Note{noteFrom(chosen, Stated, "use sqlite"), noteFrom(reason, Explained, "one file"), personsNote(Assigned, "Ben")},
 	})
+	equal(t, "nearest", must(f.Nearest("sample", []float32{3, -4}, f.query("", general))), []Hit{{reason, 1}})
 	equal(t, "predecessor", must(f.Predecessors(2))[0].Wording().Text, "use postgres")
 	equal(t, "next id", f.NewEntryID(), 3)
 	part := summaryOf("The reason", reason)

@@ -37,6 +37,7 @@ const (
 	relicsBucket
 	routinesBucket
 	usageBucket
+	vectorsBucket
 	bucketCount
 )
 
@@ -80,6 +81,7 @@ var layouts = [bucketCount]bucketLayout{
 	relicsBucket:        {name: "relics", sealed: true},
 	routinesBucket:      {name: "routines", sealed: true},
 	usageBucket:         {name: "usage", sealed: true},
+	vectorsBucket:       {name: "vectors", sealed: true, appended: true},
 }
 
 // Channels and conversations are known inside the file by small numbers, which

@@ -153,6 +153,7 @@ func (t *txn) removeMessage(m messageRecord) {
 	t.dequeue(m)
 	t.in(orderBucket).delete(m.position())
 	t.in(messagesBucket).delete(serialKey(m.seq))
+	t.in(vectorsBucket).delete(vectorKey(conversation.Channel, m.seq))
 	t.setIdentity(conversation.Channel, m.ID, tombstone)
 	t.unindex(t.messageDocument(m))
 	if m.isAnswer() {

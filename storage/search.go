@@ -44,16 +44,21 @@ const maxTies = 64
 // A message is found by the first 64 KB of its text.
 func (s *Store) Search(q Query) ([]Hit, error) {
 	return read(s, func(t *txn) []Hit {
-		hits := best(t.score(messageCorpus, q), q.Limit, func(m match) (Hit, bool) {
-			record, found := t.message(Seq(m.document))
-			message := t.publicMessage(record)
-			return Hit{message, m.score}, found && (q.Accept == nil || q.Accept(message))
-		})
+		hits := best(t.score(messageCorpus, q), q.Limit, t.acceptedBy(q))
 		slices.SortStableFunc(hits, func(a, b Hit) int {
 			return cmp.Or(cmp.Compare(b.Score, a.Score), b.Time.Compare(a.Time), compareIDs(b.ID, a.ID))
 		})
 		return hits[:min(len(hits), orUnlimited(q.Limit))]
 	})
+}
+
+// acceptedBy resolves a match to its message, if the query accepts that.
+func (t *txn) acceptedBy(q Query) func(match) (Hit, bool) {
+	return func(m match) (Hit, bool) {
+		record, found := t.message(Seq(m.document))
+		message := t.publicMessage(record)
+		return Hit{message, m.score}, found && (q.Accept == nil || q.Accept(message))
+	}
 }
 
 // SearchEntries returns the best entries that are not dormant, by the Text of their

@@ -25,6 +25,10 @@ type stateRecord struct {
 	Summaries     int `cbor:"11,keyasint"`
 	Pending       int `cbor:"12,keyasint"`
 	Backlog       int `cbor:"13,keyasint"`
+
+	// VectorModel made the stored vectors, and has seen the messages up to Embedded.
+	VectorModel string `cbor:"14,keyasint,omitempty"`
+	Embedded    Seq    `cbor:"15,keyasint,omitempty"`
 }
 
 const stateKey = "state"

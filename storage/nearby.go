@@ -1,0 +1,70 @@
+package storage
+
+import (
+	"iter"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+// Neighbour is a message near another.
+type Neighbour struct {
+	Seq Seq
+	// Offset is how many places after the other it stands; negative for before.
+	Offset int
+}
+
+// Neighbours returns, for each message, those up to reach places from it in its
+// conversation. A thread's replies also follow their parent, and the parent and a
+// quoted message count as just before a reply, so one may be listed twice.
+//
+// It reads keys alone, and so is cheap enough for hundreds of search hits.
+func (s *Store) Neighbours(messages []Message, reach int) ([][]Neighbour, error) {
+	return read(s, func(t *txn) [][]Neighbour {
+		return convert(messages, func(m Message) []Neighbour { return t.neighbours(m, reach) })
+	})
+}
+
+func (t *txn) neighbours(m Message, reach int) []Neighbour {
+	near := make([]Neighbour, 0, 2*reach)
+	walk := func(rows iter.Seq2[key, []byte], direction int) {
+		distance := 0
+		for k := range rows {
+			if seq := Seq(k.finalSerial()); seq != m.Seq {
+				if distance++; distance > reach {
+					return
+				}
+				near = append(near, Neighbour{seq, direction * distance})
+			}
+		}
+	}
+	order, conversation := t.in(orderBucket), t.findConversation(m.Conversation)
+	position := messageRecord{Conversation: conversation, Time: stampOf(m.Time), seq: m.Seq}.position()
+	walk(order.descend(conversationKey(conversation), position), -1)
+	walk(order.ascend(conversationKey(conversation), position), +1)
+	if thread := t.findConversation(m.Conversation.Channel.Thread(m.ID)); thread != 0 {
+		walk(order.scan(conversationKey(thread)), +1)
+	}
+	for _, id := range []chat.MessageID{m.Conversation.Thread, m.ReplyTo} {
+		if id == "" {
+			continue
+		}
+		if seq, _ := t.identity(t.channels.numbers[m.Conversation.Channel], id); seq != tombstone && seq != withheld {
+			near = append(near, Neighbour{seq, -1})
+		}
+	}
+	return near
+}
+
+// Versions returns the messages with the given arrival numbers, less those that
+// have been deleted or edited since.
+func (s *Store) Versions(seqs []Seq) ([]Message, error) {
+	return read(s, func(t *txn) []Message {
+		messages := make([]Message, 0, len(seqs))
+		for _, seq := range seqs {
+			if m, found := t.message(seq); found {
+				messages = append(messages, t.publicMessage(m))
+			}
+		}
+		return messages
+	})
+}
