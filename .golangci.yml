@@ -28,6 +28,9 @@ linters:
       default-signifies-exhaustive: true
     gocognit:
       min-complexity: 25
+    thelper:
+      test:
+        begin: false # a subtest's body is no helper
     nolintlint:
       require-explanation: true
       require-specific: true
