@@ -171,7 +171,7 @@ func (d *draft) readResolution(r reading, sentence string) error {
 	var best *storage.Entry
 	bestScore := 1
 	for _, entry := range d.among(stored, func(entry *storage.Entry) bool {
-		return (entry.Kind == storage.Goal || entry.Kind == storage.Problem) && !entry.Dormant() && entry.Time().Before(r.message.Time)
+		return isOpenable(entry.Kind) && !entry.Dormant() && entry.Time().Before(r.message.Time)
 	}) {
 		score := terms.shared(d.termsOf(entry.Wording().Text))
 		if conversation.IsThread() && (entry.Conversation == conversation || entry.Source == conversation.Thread) {
@@ -188,81 +188,4 @@ func (d *draft) readResolution(r reading, sentence string) error {
 		d.resolve(best, operation{origin: storage.ByQuoting, source: r.message, quote: sentence})
 	}
 	return nil
-}
-
-// place adds a quoted statement, as a restatement or a rival of what is known.
-// It judges by the texts and their times alone, so the same entries stand in
-// whatever order the messages arrive.
-func (d *draft) place(op operation) error {
-	known, err := d.statedBefore(op)
-	if err != nil {
-		return err
-	}
-	same, rivals, err := d.related(op)
-	if err != nil {
-		return err
-	}
-	if known == nil {
-		for _, entry := range same {
-			if holdsBetween(*entry, op, rivals) {
-				d.confirm(entry, op)
-				return nil
-			}
-		}
-	}
-	entry := d.state(known, op)
-	for _, rival := range rivals {
-		if entry.Forgotten {
-			break
-		}
-		if err := d.order(rival, entry); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// related returns the entries of other messages that a statement repeats, and
-// those that it contradicts.
-func (d *draft) related(op operation) (same, rivals []*storage.Entry, err error) {
-	const mostRelated = 40
-	matching, err := d.matchingEntries(d.termsOf(op.text).query(1), []chat.ChannelID{d.channel}, mostRelated)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, entry := range d.among(matching, func(entry *storage.Entry) bool {
-		return !entry.Dormant() && entry.Source != op.source.ID && (entry.Kind == op.kind || isChoice(entry.Kind) && isChoice(op.kind))
-	}) {
-		if !d.added[entry.ID] && !slices.ContainsFunc(matching, sameEntry(*entry)) {
-			continue
-		}
-		switch quoting.Compare(wordingAt(*entry, op.source.Time), op.text) {
-		case quoting.Same:
-			if entry.Kind == op.kind {
-				same = append(same, entry)
-			}
-		case quoting.Rival:
-			if op.kind != storage.Problem {
-				rivals = append(rivals, entry)
-			}
-		default:
-		}
-	}
-	return same, rivals, nil
-}
-
-// isChoice reports whether entries of a kind say what the team uses.
-func isChoice(kind storage.Kind) bool { return kind == storage.Decision || kind == storage.TechStack }
-
-// holdsBetween reports whether nothing ended an entry between its statement and
-// another of the same thing.
-func holdsBetween(entry storage.Entry, op operation, rivals []*storage.Entry) bool {
-	for _, ending := range []storage.Act{storage.Resolved, storage.Replaced} {
-		if ended, ok := entry.Latest(ending); ok && ended.At.Before(op.source.Time) {
-			return false
-		}
-	}
-	return !slices.ContainsFunc(rivals, func(rival *storage.Entry) bool {
-		return rival.Time().Before(entry.Time()) != rival.Time().Before(op.source.Time)
-	})
 }

@@ -47,6 +47,9 @@ func (m *Memory) check(s *span, proposed []proposedOperation) (valid []operation
 			continue
 		}
 		valid = append(valid, op)
+		if op.text != "" {
+			s.stated = append(s.stated, op)
+		}
 	}
 	return valid, refused
 }
@@ -69,7 +72,7 @@ func (m *Memory) checkOperation(s *span, p proposedOperation) (operation, error)
 		action: act, kind: proposedKinds[kind], preference: kind == "preference",
 		origin: storage.ByModel, source: quoted.message, quote: quoted.text(),
 	}
-	if err := op.aim(s.known, p.Entry); err != nil {
+	if err := m.aim(s, &op, p); err != nil {
 		return operation{}, err
 	}
 	if op.kind == 0 {
@@ -90,36 +93,10 @@ func (m *Memory) checkOperation(s *span, p proposedOperation) (operation, error)
 	return op, nil
 }
 
-// aim finds the entry that an operation names among those shown.
-func (op *operation) aim(known []storage.Entry, label string) error {
-	if op.action == add {
-		return nil
-	}
-	at := slices.IndexFunc(known, func(entry storage.Entry) bool { return names(label, entry) })
-	if at < 0 {
-		// What it replaces is stated in the same span, and has no id yet, or was not
-		// shown. Either way the new choice itself must not be lost.
-		if op.action == supersede {
-			op.action = add
-			return nil
-		}
-		return errUnknownEntry
-	}
-	target := known[at]
-	op.target = &target
-	if op.action != supersede || op.kind == 0 {
-		op.kind = target.Kind
-	}
-	if op.action == resolve && (target.Kind != storage.Goal && target.Kind != storage.Problem || op.source.Time.Before(target.Time())) {
-		return errCannotResolve
-	}
-	return nil
-}
-
 // settles reports whether the quoted sentences can bear an operation. A problem
 // is often put as a question, and so are a task and a preference; nothing else is.
 func settles(quoted quotation, op operation) bool {
-	if op.action != resolve && (op.kind == storage.Problem || op.kind == storage.Goal || op.preference) {
+	if op.action != resolve && (isOpenable(op.kind) || op.preference) {
 		return true
 	}
 	return slices.ContainsFunc(quoted.sentences(), func(sentence string) bool {
@@ -172,7 +149,7 @@ func (m *Memory) checkDetails(s *span, op operation, p proposedOperation, quoted
 	if reason, ok := m.findReason(s, op, p.Reason); ok {
 		details = append(details, reasonNote(op.origin, reason.message, reason.text()))
 	}
-	if op.kind != storage.Goal && op.kind != storage.Problem {
+	if !isOpenable(op.kind) {
 		return details
 	}
 	owner := plainName(p.Owner)

@@ -25,6 +25,8 @@ type draft struct {
 	changed  map[storage.EntryID]bool
 	added    map[storage.EntryID]bool
 	rederive []storage.Seq
+	// statements holds the entry that each of a model's statements came to.
+	statements map[statementKey]*storage.Entry
 }
 
 func (m *Memory) newDraft(channel chat.ChannelID) *draft {
@@ -34,6 +36,8 @@ func (m *Memory) newDraft(channel chat.ChannelID) *draft {
 		entries: map[storage.EntryID]*storage.Entry{},
 		changed: map[storage.EntryID]bool{},
 		added:   map[storage.EntryID]bool{},
+
+		statements: map[statementKey]*storage.Entry{},
 	}
 }
 
@@ -86,11 +90,11 @@ func (d *draft) apply(op operation) error {
 	if op.action == add || op.action == supersede {
 		return d.applyStatement(op)
 	}
-	target := d.open(*op.target)
-	switch op.action {
-	case confirm:
+	switch target := d.aimedAt(op); {
+	case target == nil:
+	case op.action == confirm:
 		d.confirm(target, op)
-	case resolve:
+	case op.action == resolve:
 		d.resolve(target, op)
 	default:
 		d.amend(target, op.details)
@@ -110,12 +114,17 @@ func (d *draft) applyStatement(op operation) error {
 		}
 		if same != nil {
 			d.confirm(same, op)
+			d.statements[statementKey{op.source.ID, op.text}] = same
 			return nil
 		}
 	}
 	entry := d.state(known, op)
-	if op.action == supersede && !entry.Forgotten {
-		return d.supersede(d.open(*op.target), entry)
+	d.statements[statementKey{op.source.ID, op.text}] = entry
+	if op.action != supersede || entry.Forgotten {
+		return nil
+	}
+	if rival := d.aimedAt(op); rival != nil {
+		return d.supersede(rival, entry)
 	}
 	return nil
 }

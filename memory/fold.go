@@ -95,13 +95,14 @@ func (r *run) askForHeavy(ctx context.Context, parts []storage.Summary) (string,
 		return "", err
 	}
 	const lineTokens = 24 // for the dates
-	user := "SUMMARIES\n"
+	lines := []string{"SUMMARIES\n"}
 	for _, p := range parts {
 		if p.Text != "" {
-			user += r.summaryLine(p, room/len(parts)-lineTokens)
+			lines = append(lines, r.summaryLine(p, room/len(parts)-lineTokens))
 		}
 	}
-	response, err := r.ask(ctx, parts[0].Conversation.Channel, Request{System: system, User: user, MaxTokens: r.options.ReplyTokens})
+	request := Request{System: system, User: strings.Join(lines, ""), MaxTokens: r.options.ReplyTokens}
+	response, err := r.ask(ctx, parts[0].Conversation.Channel, request)
 	return clip(oneLine(response.Text), 2*heavyWords), err
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -78,6 +79,9 @@ type Memory struct {
 	answerer, compactor *engine
 	meter               meter
 
+	embedding     *semaphore.Weighted       // one run of Embed at a time
+	embedderRests atomic.Pointer[time.Time] // until when questions do without it
+
 	slots   *semaphore.Weighted // bounds the channels being compacted
 	mu      sync.Mutex
 	turns   map[chat.ChannelID]*semaphore.Weighted // one compaction a channel at a time
@@ -97,13 +101,14 @@ func New(store *storage.Store, options Options) (*Memory, error) {
 		}
 	}
 	m := &Memory{
-		store:    store,
-		options:  options,
-		log:      options.Logger,
-		answerer: newEngine(options.Model, options.ContextTokens),
-		slots:    semaphore.NewWeighted(int64(options.Concurrency)),
-		turns:    map[chat.ChannelID]*semaphore.Weighted{},
-		strikes:  map[storage.Seq]int{},
+		store:     store,
+		options:   options,
+		log:       options.Logger,
+		answerer:  newEngine(options.Model, options.ContextTokens),
+		embedding: semaphore.NewWeighted(1),
+		slots:     semaphore.NewWeighted(int64(options.Concurrency)),
+		turns:     map[chat.ChannelID]*semaphore.Weighted{},
+		strikes:   map[storage.Seq]int{},
 	}
 	m.compactor = m.answerer
 	if options.CompactionModel != nil {

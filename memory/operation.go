@@ -23,7 +23,7 @@ type operation struct {
 	origin     storage.Origin
 	kind       storage.Kind
 	preference bool
-	target     *storage.Entry // nil for add
+	target     *storage.Entry // nil for add; without an id if the same reply states it
 
 	source storage.Message
 	quote  string

@@ -22,6 +22,9 @@ const (
 	summariesShare    = 0.10
 	relevantShare     = 0.18
 	recentShare       = 0.30
+	// quotedSummariesShare replaces summariesShare where no model wrote the summaries,
+	// which are then a few sentences of the log, and worth less than recalled ones.
+	quotedSummariesShare = 0.05
 	// classicSummariesShare replaces summariesShare where there is no ledger or recall.
 	classicSummariesShare = 0.5
 )
@@ -162,7 +165,7 @@ func (m *Memory) gather(ctx context.Context, q Question) (*findings, error) {
 	if err := m.gatherTalk(f, q); err != nil {
 		return nil, err
 	}
-	f.inquiry = m.inquire(q, scope, slices.Concat(f.anchors, f.latest))
+	f.inquiry = m.inquire(q, scope, f.anchors, f.latest)
 	if m.options.Strategy.summarises() {
 		if f.roots, err = m.store.Summaries(q.Conversation); err != nil {
 			return nil, err
@@ -174,7 +177,7 @@ func (m *Memory) gather(ctx context.Context, q Question) (*findings, error) {
 	if err := m.gatherEntries(f); err != nil {
 		return nil, err
 	}
-	f.ranked, err = m.recall(ctx, f.inquiry, f.matching)
+	f.ranked, err = m.recall(ctx, f.inquiry, f.matching, m.answerer.window()/leastLineTokens/2)
 	return f, err
 }
 
@@ -195,7 +198,6 @@ func (m *Memory) gatherTalk(f *findings, q Question) (err error) {
 	if err != nil {
 		return err
 	}
-	const leastLineTokens = 5
 	count := m.answerer.window() / leastLineTokens
 	switch m.options.Strategy {
 	case Full:

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -37,8 +38,8 @@ type Hit struct {
 
 // Search finds up to limit messages, and a few entries, within a scope. The query
 // may hold the filters from:NAME, in:CHANNEL, before:DATE and after:DATE, with
-// quotes around a value that has spaces.
-func (m *Memory) Search(_ context.Context, scope Scope, query string, limit int) (Results, error) {
+// quotes around a value that has spaces. Filters alone list the newest messages.
+func (m *Memory) Search(ctx context.Context, scope Scope, query string, limit int) (Results, error) {
 	f, err := m.parseQuery(scope, query)
 	if err != nil {
 		return Results{}, err
@@ -50,24 +51,50 @@ func (m *Memory) Search(_ context.Context, scope Scope, query string, limit int)
 	entries = slices.DeleteFunc(entries, func(entry storage.Entry) bool {
 		return !f.accepts(statementOf(entry).By.Name, entry.Time())
 	})
-	results := Results{Messages: []Hit{}}
+	limit = max(limit, 1)
+	var results Results
 	if results.Entries, err = m.views(scope, entries[:min(len(entries), searchEntries, limit)]...); err != nil {
 		return Results{}, err
 	}
-	hits, err := m.store.Search(storage.Query{
-		Terms: f.terms.query(1), Channels: f.scope.ids(), Limit: max(limit, 1),
-		Accept: func(message storage.Message) bool { return f.accepts(message.Author.Name, message.Time) },
-	})
+	messages, err := m.matches(ctx, f, limit)
 	if err != nil {
 		return Results{}, err
-	}
-	messages := make([]storage.Message, len(hits))
-	for i, hit := range hits {
-		messages[i] = hit.Message
 	}
 	results.Messages, err = m.hits(scope, messages, f.terms)
 	return results, err
 }
+
+// matches fuses the ranking by words with that by meaning, by reciprocal rank. A
+// message that has the words comes first of two equals.
+func (m *Memory) matches(ctx context.Context, f filter, limit int) ([]storage.Message, error) {
+	if len(f.terms) == 0 {
+		return m.latestMatches(f, limit)
+	}
+	query := storage.Query{
+		Terms: f.terms.query(1), Channels: f.scope.ids(), Limit: limit,
+		Accept: func(message storage.Message) bool { return f.accepts(message.Author.Name, message.Time) },
+	}
+	byWords, err := m.store.Search(query)
+	if err != nil {
+		return nil, err
+	}
+	byMeaning, err := m.nearest(ctx, f.text, query)
+	var messages []storage.Message
+	scores := map[storage.Seq]float64{}
+	for _, ranking := range [][]storage.Hit{byWords, byMeaning} {
+		for i, hit := range ranking {
+			if scores[hit.Seq] == 0 {
+				messages = append(messages, hit.Message)
+			}
+			scores[hit.Seq] += rankWeight(i)
+		}
+	}
+	slices.SortStableFunc(messages, func(a, b storage.Message) int { return cmp.Compare(scores[b.Seq], scores[a.Seq]) })
+	return messages[:min(len(messages), limit)], err
+}
+
+// rankWeight is 1 for the first of a ranking, and half that ten places on.
+func rankWeight(place int) float64 { return 10 / float64(10+place) }
 
 func (m *Memory) hits(scope Scope, messages []storage.Message, terms termSet) ([]Hit, error) {
 	outdated, err := m.outdated(messages)
@@ -109,6 +136,7 @@ func (m *Memory) excerpt(text string, terms termSet, length int) string {
 
 // filter is a parsed query.
 type filter struct {
+	text          string // without the filters
 	terms         termSet
 	scope         Scope
 	author        string // in lower case
@@ -126,7 +154,8 @@ func (m *Memory) parseQuery(scope Scope, query string) (filter, error) {
 	if len(query) > longestQuery {
 		return filter{}, &InputError{fmt.Sprintf("A search holds at most %d bytes. Use a few words.", longestQuery)}
 	}
-	f := filter{scope: scope, terms: m.termsOf(filterPattern.ReplaceAllString(query, " "))}
+	text := oneLine(filterPattern.ReplaceAllString(query, " "))
+	f := filter{scope: scope, text: text, terms: m.termsOf(text)}
 	for _, match := range filterPattern.FindAllStringSubmatch(query, -1) {
 		var err error
 		switch name, value := strings.ToLower(match[1]), match[2]+match[3]; name {
@@ -143,7 +172,7 @@ func (m *Memory) parseQuery(scope Scope, query string) (filter, error) {
 			return filter{}, err
 		}
 	}
-	if len(f.terms) == 0 {
+	if len(f.terms) == 0 && (text != "" || !filterPattern.MatchString(query)) {
 		return filter{}, &InputError{"Give a word to search for. Very common words, such as \"the\", are not indexed."}
 	}
 	return f, nil

@@ -42,6 +42,7 @@ type span struct {
 	speakers *speakers
 	request  Request
 	shown    []*material // made on first use
+	stated   []operation // the reply's valid statements so far
 }
 
 // part is one conversation's share of a span, which gets a summary of its own.

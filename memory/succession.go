@@ -52,11 +52,6 @@ func (d *draft) order(a, b *storage.Entry) error {
 	if bySaying(*earlier, *later) > 0 {
 		earlier, later = later, earlier
 	}
-	// A restatement on the far side of a rival was a return to the choice, not a
-	// confirmation. It is derived again, now that the rival is known.
-	d.disown(earlier, func(at time.Time) bool { return at.After(later.Time()) })
-	d.disown(later, func(at time.Time) bool { return at.Before(earlier.Time()) })
-
 	successor, err := d.successor(earlier)
 	if err == nil && (successor == nil || bySaying(*later, *successor) < 0) {
 		d.replace(earlier, later)
@@ -64,14 +59,29 @@ func (d *draft) order(a, b *storage.Entry) error {
 	return err
 }
 
+// replace links an entry to its successor, in place of any that it had.
 func (d *draft) replace(entry, successor *storage.Entry) {
+	// A restatement on the far side of a rival was a return to the choice, not a
+	// confirmation. It is derived again, now that the rival is known.
+	d.disown(entry, func(at time.Time) bool { return at.After(successor.Time()) })
+	d.disown(successor, func(at time.Time) bool { return at.Before(entry.Time()) })
+
+	if link, linked := entry.Latest(storage.Replaced); linked && link.Successor == successor.ID {
+		return
+	}
 	cause := statementOf(*successor)
 	cause.Source.Quote = ""
-	entry.Notes = slices.DeleteFunc(entry.Notes, func(note storage.Note) bool { return note.Act == storage.Replaced })
+	d.reinstate(entry)
 	d.write(entry, storage.Note{
 		Act: storage.Replaced, Origin: cause.Origin, Successor: successor.ID,
 		By: cause.By, At: cause.At, Source: cause.Source, Basis: cause.Basis[:min(len(cause.Basis), 1)],
 	})
+}
+
+// reinstate removes an entry's link to its successor.
+func (d *draft) reinstate(entry *storage.Entry) {
+	entry.Notes = slices.DeleteFunc(entry.Notes, func(note storage.Note) bool { return note.Act == storage.Replaced })
+	d.changed[entry.ID] = true
 }
 
 // disown drops the confirmations said at certain times, and queues their messages.

@@ -29,6 +29,7 @@ const (
 	Answer    Name = "answer.tmpl"    // answer a question from memory
 	Compact   Name = "compact.tmpl"   // turn a span into operations and summaries
 	Summarise Name = "summarise.tmpl" // fold messages or summaries into one summary
+	Watch     Name = "watch.tmpl"     // judge a proposal against a standing entry
 )
 
 // Data is what a template can use.

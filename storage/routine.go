@@ -21,6 +21,36 @@ type Routine struct {
 	// Until then, BackfillCursor is the platform's mark of the next page.
 	Backfilled     bool
 	BackfillCursor string
+
+	// Watching is set while proposals are checked against the ledger.
+	Watching bool
+	// Reminders holds the latest reminder of each entry that was given here.
+	Reminders map[EntryID]Reminder
+	// Digest is zero while the channel gets none.
+	Digest Digest
+}
+
+// Reminder is one occasion on which Lorebot pointed to an entry unasked.
+type Reminder struct {
+	At time.Time
+	// Thread is the thread that the proposal was in, or else the proposal itself.
+	Thread chat.MessageID
+}
+
+// Digest is the schedule of a channel's digest, and how far it has got.
+type Digest struct {
+	Weekly       bool
+	Hour, Minute int
+	// Zone is the name of a time zone, or empty for the team's.
+	Zone string
+	// Next is when the next one is due. Nothing said before Since is news.
+	Next, Since time.Time
+	// Told marks what earlier digests have reported: ids and states, never text.
+	Told []string
+	// Tried is when the one that is due was first tried, or zero, and Telling is
+	// what Told becomes once it is posted.
+	Tried   time.Time
+	Telling []string
 }
 
 // Routine returns a channel's routine, which is zero at first.
