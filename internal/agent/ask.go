@@ -165,6 +165,7 @@ func (p *platform) release(ctx context.Context, channel chat.ChannelID) {
 	p.mu.Lock()
 	delete(p.held, channel)
 	p.mu.Unlock()
+	p.caughtUp.send()
 	p.sweep(ctx)
 }
 

@@ -96,6 +96,8 @@ func (b *Bot) press(ctx context.Context, c caller, text string) error {
 	case !ok:
 	case a.verb == turnTo && !r.command.changes:
 		reply = r.reply(ctx, int(a.number))
+	case a.verb == overrule:
+		reply = b.overrule(ctx, c, a)
 	case a.verb == share && r.command.shareable:
 		reply = r.share(ctx)
 	case a.user != c.user.ID:

@@ -31,6 +31,9 @@ type platform struct {
 	catchUps, backfills, audiences *rounds
 	limit                          rateLimit
 
+	watched  chan chat.Message // live messages that await the decision watch
+	caughtUp signal            // wakes the digests
+
 	// mu is held from storing a mention until it is queued, so that a sweep does
 	// not take for abandoned an ask that is about to be.
 	mu      sync.Mutex
@@ -47,6 +50,7 @@ func newPlatform(b *Bot, adapter Adapter, c *compactor) *platform {
 		Bot: b, adapter: adapter, name: adapter.Platform(), compactor: c,
 		answers: newQueues(), errands: newQueues(),
 		catchUps: newRounds(), backfills: newRounds(), audiences: newRounds(),
+		watched: make(chan chat.Message, watchQueue), caughtUp: newSignal(),
 		limit:  rateLimit{perMinute: b.options.Access.AnswersPerMinute, people: map[chat.UserID]*allowance{}},
 		queued: map[chat.MessageRef]bool{}, charged: map[chat.MessageRef]bool{}, held: map[chat.ChannelID]time.Time{},
 	}
@@ -70,6 +74,8 @@ func (p *platform) run(ctx context.Context) error {
 	start(p.backfills, "reading old history failed", p.backfill)
 	start(p.audiences, "checking a channel's audience failed", p.refreshAudience)
 	background.Go(func() { p.patrol(ctx) })
+	background.Go(func() { p.watch(ctx) })
+	background.Go(func() { p.postDigests(ctx) })
 
 	p.observer.Connection(p.name, false)
 	// Work outlives the call that delivers its event, and so takes this context.
@@ -116,6 +122,8 @@ func (p *platform) deliver(ctx context.Context, events []chat.Event) error {
 			p.observer.Connection(p.name, true)
 		case chat.Disconnected:
 			p.observer.Connection(p.name, false)
+		case chat.MessagePosted:
+			p.offerToWatch(e.Message)
 		case chat.CommandInvoked:
 			c := p.caller(e.Conversation, e.User, e.Responder)
 			p.errand(ctx, e.Conversation, func(ctx context.Context) error { return p.invoke(ctx, c, e.Text) })

@@ -100,5 +100,12 @@ func (r Compact) run(ctx context.Context, c call) (memory.Report, error) {
 	if r.DryRun {
 		return c.memory.Estimate(ctx, job)
 	}
-	return c.memory.Compact(ctx, job)
+	report, err := c.memory.Compact(ctx, job)
+	if err != nil || r.Conversation != nil {
+		return report, err
+	}
+	if err := c.embed(ctx); err != nil && ctx.Err() == nil {
+		c.log.Warn("some messages have no embedding yet; `bot compact` or a running server tries again", "error", err)
+	}
+	return report, ctx.Err()
 }

@@ -22,7 +22,19 @@ func (s *Service) jobs() []agent.Job {
 	if c.Retention.MaxAge > 0 || len(c.Retention.Channels) > 0 {
 		jobs = append(jobs, agent.Job{Name: "retention", Schedule: c.Compaction.Schedule, Run: s.expire})
 	}
+	if c.Embeddings.Name != "" {
+		jobs = append(jobs, agent.Job{Name: "embedding", Schedule: c.Compaction.Schedule, Run: s.embed})
+	}
 	return slices.DeleteFunc(jobs, func(job agent.Job) bool { return job.Schedule == "" })
+}
+
+// embed gives vectors to the messages that have none.
+func (s *Service) embed(ctx context.Context) error {
+	embedded, err := s.memory.Embed(ctx)
+	if embedded > 0 {
+		s.log.Info("embedded", "messages", embedded)
+	}
+	return err
 }
 
 // Vacuum rewrites the store's file without the remains of deleted text.
