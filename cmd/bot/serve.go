@@ -58,6 +58,22 @@ type platform interface {
 	Check(context.Context) []checkup.Finding
 }
 
+// The agent finds out at run time what else an adapter can do, so a method that
+// went missing would switch its feature off in silence.
+var (
+	_ interface {
+		agent.Historian
+		agent.Directory
+		agent.Renamer
+		agent.Threader
+		agent.Whisperer
+	} = (*slack.Adapter)(nil)
+	_ interface {
+		agent.Historian
+		agent.Directory
+	} = (*discord.Adapter)(nil)
+)
+
 // platforms returns an adapter for each platform whose tokens are set.
 func (a *app) platforms(log *slog.Logger) []platform {
 	var platforms []platform

@@ -58,3 +58,9 @@ type Renamer interface {
 type Whisperer interface {
 	Whisper(conversation chat.ConversationID, user chat.UserID) chat.Responder
 }
+
+// Threader is an adapter on whose platform a reply opens a thread.
+type Threader interface {
+	// ReplyIn returns the conversation in which a reply to a message in a channel belongs.
+	ReplyIn(chat.Message) chat.ConversationID
+}

@@ -17,6 +17,7 @@ const (
 	cannotAnswer = "Sorry, something went wrong, and I could not answer that."
 	interrupted  = "I am restarting, and will answer this if I am back soon."
 	withdrawn    = "The question was deleted."
+	tooLate      = "Sorry, I did not get to this in time. Please ask again."
 )
 
 const (
@@ -43,7 +44,7 @@ func (p *platform) tryAnswer(ctx context.Context, a ask) (Outcome, error) {
 	case err != nil:
 		return Failed, err
 	case !wanted:
-		return Dropped, p.store.CloseAsk(a.message.Ref())
+		return Dropped, p.drop(ctx, a)
 	}
 	question, err := p.question(a)
 	if err != nil {
@@ -83,6 +84,19 @@ func (p *platform) tryAnswer(ctx context.Context, a ask) (Outcome, error) {
 		return Quoted, nil
 	}
 	return Answered, nil
+}
+
+// drop closes an ask unanswered. If it was told to wait, that notice is taken back.
+func (p *platform) drop(ctx context.Context, a ask) error {
+	if err := p.store.CloseAsk(a.message.Ref()); err != nil || !a.waited {
+		return err
+	}
+	text := withdrawn
+	if p.stale(a.message.Time) {
+		text = tooLate
+	}
+	_, err := (&answering{adapter: p.adapter, ask: a}).finish(ctx, text)
+	return err
 }
 
 // wanted reports whether an ask is to be answered, now that its turn has come.

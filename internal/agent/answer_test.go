@@ -39,6 +39,73 @@ func TestAFullQueueTurnsTheNewestAwayAndKeepsItsOrder(t *testing.T) {
 	})
 }
 
+func TestAMentionThatMustWaitIsToldSoAndTheNoticeNeverStays(t *testing.T) {
+	onStub(t, func(s *stub) {
+		stall := make(chan struct{})
+		s.model = modelFunc(func(context.Context, memory.Request) (string, error) { <-stall; return "Yes.", nil })
+		s.start()
+		s.send(s.mention("first?"))
+		stale := s.mention("second?")
+		s.send(stale)
+		s.pass(time.Hour)
+		deleted, answered := s.mention("third?"), s.mention("fourth?")
+		s.send(deleted, answered)
+		s.pass(time.Second)
+		replies := func() []string { return []string{s.reply(stale), s.reply(deleted), s.reply(answered)} }
+		if got := replies(); !slices.Equal(got, []string{inLine, inLine, inLine}) {
+			t.Errorf("after a second the replies are %q", got)
+		}
+
+		s.send(chat.MessageDeleted{Message: deleted.Message.Ref()})
+		close(stall)
+		s.pass(time.Second)
+		if got := replies(); !slices.Equal(got, []string{tooLate, withdrawn, "Yes."}) {
+			t.Errorf("in the end the replies are %q", got)
+		}
+	})
+}
+
+func TestARateLimitOfZeroIsNone(t *testing.T) {
+	onStub(t, func(s *stub) {
+		s.options.Access.AnswersPerMinute = 0
+		s.start()
+		for range 50 {
+			s.send(s.mention("ready?"))
+		}
+		if len(s.finished) != 50 {
+			t.Errorf("answered %d of 50 mentions in a minute", len(s.finished))
+		}
+	})
+}
+
+func TestPeopleAreListedByIDAloneAndADenialWins(t *testing.T) {
+	for _, c := range []struct {
+		access Access
+		served bool
+	}{
+		{Access{AllowUsers: []string{"ana"}}, true},
+		{Access{AllowUsers: []string{"discord:ana"}}, true},
+		{Access{AllowUsers: []string{"slack:ana"}}, false},
+		{Access{AllowUsers: []string{ana.Name}}, false},
+		{Access{AllowUsers: []string{"ana"}, DenyUsers: []string{"ana"}}, false},
+		{Access{DenyUsers: []string{"ben"}}, true},
+	} {
+		if served := c.access.servesUser(chat.Discord, ana.ID); served != c.served {
+			t.Errorf("%+v serves Ana: %v", c.access, served)
+		}
+	}
+}
+
+func TestAnEditOfAMentionFromBeforeJoiningIsNotAnswered(t *testing.T) {
+	onStub(t, func(s *stub) {
+		edit := chat.MessagePosted{Message: s.mention("ready?").Message}
+		s.start()
+		edit.Message.Edited = time.Now()
+		s.send(edit)
+		s.wantLogged("ready?")
+	})
+}
+
 func TestAnAnswerOutlastsAnOutageAndIsChargedOnce(t *testing.T) {
 	onStub(t, func(s *stub) {
 		s.options.Access.AnswersPerMinute = 1

@@ -5,14 +5,19 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/storage"
 )
 
-// longestHold is how long missed mentions wait for a slow catch-up to bring their context.
-const longestHold = time.Minute
+const (
+	// longestHold is how long missed mentions wait for a slow catch-up to bring their context.
+	longestHold = time.Minute
+	// silentWait is how long an ask waits for its turn before it is told so.
+	silentWait = 500 * time.Millisecond
+)
 
 // ask is a message that awaits its answer.
 type ask struct {
@@ -23,6 +28,8 @@ type ask struct {
 	unlogged bool
 	// tried is set when an earlier attempt may have posted something.
 	tried bool
+	// waited is set when it was told to wait, so that it has a post for certain.
+	waited bool
 }
 
 // post returns the one post that an ask gets, however often it is tried.
@@ -56,10 +63,10 @@ func (p *platform) dispatch(ctx context.Context, a ask) {
 	}
 
 	var queued bool
-	if text, isCommand := commandOf(a.message); isCommand {
+	if text, isCommand := p.commandOf(a.message); isCommand {
 		queued = errand(func(ctx context.Context) error { return p.obey(ctx, a, text) })
 	} else if allowed, tell := p.charge(a); allowed {
-		queued = p.answers.add(conversation, func() { defer done(); p.answer(ctx, a) }) || decline(tooBusy)
+		queued = p.queueAnswer(ctx, a, done) || decline(tooBusy)
 	} else if tell {
 		queued = decline(tooOften)
 	} else {
@@ -68,6 +75,69 @@ func (p *platform) dispatch(ctx context.Context, a ask) {
 	if queued {
 		p.queued[ref] = true
 	}
+}
+
+// queueAnswer gives an ask its place in line, and reports whether there was room.
+// If its turn is slow to come, its post is made early, as a sign of life.
+func (p *platform) queueAnswer(ctx context.Context, a ask, done func()) bool {
+	conversation := a.message.Conversation
+	var first sync.Once // the notice or the turn, which then waits for the notice
+	tell := func(ctx context.Context) (err error) {
+		first.Do(func() {
+			var wanted bool
+			if wanted, err = p.wanted(a); wanted {
+				err = p.adapter.Post(ctx, a.post(inLine))
+				a.tried, a.waited = true, err == nil
+			}
+		})
+		return err
+	}
+	notice := time.AfterFunc(silentWait, func() {
+		if ctx.Err() == nil {
+			p.errand(ctx, conversation, tell)
+		}
+	})
+	added := p.answers.add(conversation, func() {
+		defer done()
+		notice.Stop()
+		first.Do(func() {})
+		p.answer(ctx, a)
+	})
+	if !added {
+		notice.Stop()
+	}
+	return added
+}
+
+// askIfUnseen gives edits of mentions a place for their answer. The store makes
+// an ask of one only if the edit is the first that it sees of the message, as when
+// it overtakes the mention, or follows one that was missed.
+func (p *platform) askIfUnseen(events []chat.Event) ([]chat.Event, error) {
+	events = slices.Clone(events)
+	for i, event := range events {
+		edit, ok := event.(chat.MessagePosted)
+		if !ok || edit.Message.Edited.IsZero() || !edit.Message.Addressed {
+			continue
+		}
+		routine, err := p.store.Routine(edit.Message.Conversation.Channel)
+		if err == nil && !edit.Message.Time.Before(routine.Joined) {
+			edit.AnswerIn, err = p.replyIn(edit.Message)
+		}
+		if err != nil {
+			return nil, err
+		}
+		events[i] = edit
+	}
+	return events, nil
+}
+
+// replyIn returns the conversation in which a reply to a message belongs.
+func (p *platform) replyIn(m chat.Message) (chat.ConversationID, error) {
+	channel, err := p.channel(m.Conversation.Channel)
+	if threader, ok := p.adapter.(Threader); ok && channel.Audience.Visibility != chat.Direct {
+		return threader.ReplyIn(m), err
+	}
+	return m.Conversation, err
 }
 
 // charge counts an ask against its author's rate limit, once however often it is tried.
@@ -81,6 +151,7 @@ func (p *platform) charge(a ask) (allowed, tell bool) {
 
 // What people are told in place of an answer.
 const (
+	inLine   = "*I will get to this after an earlier question…*"
 	tooBusy  = "Too many questions are waiting here. Please ask again in a few minutes."
 	tooOften = "You are asking faster than I may answer. Please ask again in a minute."
 )

@@ -110,21 +110,21 @@ func help(_ context.Context, r *request) (result, error) {
 		b.WriteString("- " + c.usage() + " — " + c.about + "\n")
 	}
 	if r.adapter != nil {
-		b.WriteString("\nEach also works after a mention of me, which is the way in a Slack thread.")
+		b.WriteString("\nEach also works after a mention of me, which is the way in a Slack thread. So does “what did I miss?”")
 	}
 	return result{markdown: b.String()}, nil
 }
 
 // commandOf returns the command that a message to Lorebot spells, if any. A bare
 // mention asks for help, unless it points at another message.
-func commandOf(m chat.Message) (text string, ok bool) {
+func (p *platform) commandOf(m chat.Message) (text string, ok bool) {
 	switch {
 	case !m.Addressed:
 		return "", false
 	case strings.TrimSpace(m.Text) == "" && m.ReplyTo == "":
 		return memoryCommand, true
 	}
-	return commandIn(m.Text)
+	return commandIn(underStandardName(p.adapter, m.Text))
 }
 
 // commandIn tells a command from a question. Without its slash, a command has
@@ -168,6 +168,20 @@ func cutWords(text, words string) (rest string, ok bool) {
 		}
 	}
 	return text, true
+}
+
+// underStandardName undoes an adapter's name for the command that text starts with.
+func underStandardName(adapter Adapter, text string) string {
+	if renamer, ok := adapter.(Renamer); ok {
+		summary, memory := renamer.CommandNames()
+		if rest, ok := cutWords(text, summary); ok {
+			return summaryCommand + " " + rest
+		}
+		if rest, ok := cutWords(text, memory); ok {
+			return memoryCommand + " " + rest
+		}
+	}
+	return text
 }
 
 // withCommandNames puts an adapter's names for the commands into Lorebot's own

@@ -107,7 +107,10 @@ func (p *platform) patrol(ctx context.Context) {
 
 // deliver stores a batch of events, and queues whatever they call for.
 func (p *platform) deliver(ctx context.Context, events []chat.Event) error {
-	err := p.storeAndQueue(ctx, events, func(ask) bool { return true })
+	events, err := p.askIfUnseen(events)
+	if err == nil {
+		err = p.storeAndQueue(ctx, events, func(ask) bool { return true })
+	}
 	if err == nil {
 		err = p.followChannels(ctx, events)
 	}

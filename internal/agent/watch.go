@@ -20,12 +20,6 @@ const (
 	remindWithin = 15 * time.Minute
 )
 
-// Threader is an adapter on whose platform a reply opens a thread.
-type Threader interface {
-	// ReplyIn returns the conversation in which a reply to a message belongs.
-	ReplyIn(chat.Message) chat.ConversationID
-}
-
 func setWatch(_ context.Context, r *request) (result, error) {
 	on := strings.EqualFold(r.arguments, "on")
 	switch {
@@ -99,15 +93,16 @@ func (p *platform) remind(ctx context.Context, m chat.Message) error {
 	if err != nil {
 		return err
 	}
+	replyIn, err := p.replyIn(m)
+	if err != nil {
+		return err
+	}
 	elsewhere := home.Channel != m.Conversation.Channel
 	post := chat.Post{
-		Conversation: m.Conversation,
+		Conversation: replyIn,
 		ReplyTo:      m.ID,
 		Reply:        chat.Reply{Markdown: view.Reminder(entry, elsewhere)},
 		Key:          "reminder " + m.Conversation.Channel.String() + " " + string(m.ID),
-	}
-	if threader, ok := p.adapter.(Threader); ok {
-		post.Conversation = threader.ReplyIn(m)
 	}
 	if !elsewhere {
 		changed := action{verb: overrule, command: entry.ID + " " + string(m.ID)}

@@ -81,10 +81,11 @@ func TestASlowAnswerDelaysOnlyLaterAnswersInItsConversation(t *testing.T) {
 		w.tell(w.general, w.ben, postgres)
 		w.wantIn(w.command(w.general, w.ben, "/summary").Text, "Postgres")
 		w.wantIn(w.ask(other, w.ben, "ready?"), "Done.")
-		w.wantReplies(w.general, behind, 0)
+		w.awaitReply(w.general, behind, "after an earlier question")
 
 		release()
 		w.awaitReply(w.general, behind, "Done.")
+		w.wantReplies(w.general, behind, 1)
 		w.wantIn(textOf(w.Replies(w.general, slow)), "Done.")
 	})
 }
@@ -152,7 +153,9 @@ func TestADeletedMentionIsNotAnswered(t *testing.T) {
 
 		release()
 		w.await("both to be dropped", func() bool { return w.seen.count(agent.Dropped) == 2 })
-		w.wantReplies(w.general, waiting, 0)
+		if reply := textOf(w.Replies(w.general, waiting)); reply != "" { // it was told to wait
+			w.wantIn(reply, "The question was deleted.")
+		}
 		w.wantIn(textOf(w.Replies(w.general, begun)), "The question was deleted.")
 	})
 }

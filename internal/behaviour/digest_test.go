@@ -23,7 +23,11 @@ func (w *world) startWithDigest(change func(*storage.Digest)) {
 	w.await("the digest", func() bool { return must(w.store.Routine(w.general.Channel)).Digest.Next.After(time.Now()) })
 }
 
-func dueNow(digest *storage.Digest) { digest.Next = time.Now().Add(-time.Minute) }
+// dueSince makes a digest overdue. Each digest of a test needs a time of its own,
+// as real ones have, since that is what tells their posts apart.
+func dueSince(ago time.Duration) func(*storage.Digest) {
+	return func(digest *storage.Digest) { digest.Next = time.Now().Add(-ago) }
+}
 
 func (w *world) wantDigests(n int) []chatfake.Post {
 	w.t.Helper()
@@ -45,17 +49,17 @@ func TestADigestTellsWhatChangedAndIsOtherwiseSilent(t *testing.T) {
 		w.tell(w.general, w.ben, "The nightly import is failing with a timeout.")
 		w.decide(w.general, "I will write the migration guide by tomorrow.")
 
-		w.startWithDigest(dueNow)
+		w.startWithDigest(dueSince(3 * time.Hour))
 		first := w.wantDigests(1)[0].Text
 		w.wantIn(first, "NEW DECISIONS", "Postgres", linkTo(said), "row locks",
 			"OPEN PROBLEMS", "nightly import", "DUE SOON", "migration guide", "Owner: Ana")
 		w.wantNotIn(first, "Zanzibar")
 
-		w.startWithDigest(dueNow)
+		w.startWithDigest(dueSince(2 * time.Hour))
 		w.wantDigests(1)
 
 		w.decide(w.general, "We decided to use SQLite instead of Postgres because it needs no server.")
-		w.startWithDigest(dueNow)
+		w.startWithDigest(dueSince(time.Hour))
 		w.wantIn(w.wantDigests(2)[1].Text, "NEW DECISIONS", "SQLite", "needs no server", "REPLACED", "Postgres", "OPEN PROBLEMS")
 	})
 }
@@ -66,7 +70,7 @@ func TestADigestThatWasPostedBeforeACrashIsNotPostedAgain(t *testing.T) {
 		w.command(w.general, w.ana, "/memory digest daily")
 		w.decide(w.general, postgres)
 		var before storage.Digest
-		w.startWithDigest(func(digest *storage.Digest) { dueNow(digest); before = *digest })
+		w.startWithDigest(func(digest *storage.Digest) { dueSince(2 * time.Hour)(digest); before = *digest })
 		told := must(w.store.Routine(w.general.Channel)).Digest.Told
 
 		// The store is put back as a crash just after the post would have left it.
@@ -74,14 +78,14 @@ func TestADigestThatWasPostedBeforeACrashIsNotPostedAgain(t *testing.T) {
 		w.decide(w.general, "We decided to use Stripe for payments because it is cheap.")
 		w.startWithDigest(func(digest *storage.Digest) {
 			*digest = before
-			digest.Tried, digest.Telling = before.Next.Add(time.Minute), told
+			digest.Tried, digest.Telling = before.Next.Add(2*time.Hour), told
 			if w.Name() == chat.Discord {
 				digest.Next = digest.Next.Add(-time.Hour)
 			}
 		})
 		w.wantNotIn(w.wantDigests(1)[0].Text, "Stripe")
 
-		w.startWithDigest(dueNow)
+		w.startWithDigest(dueSince(time.Hour))
 		second := w.wantDigests(2)[1].Text
 		w.wantIn(second, "Stripe")
 		w.wantNotIn(second, "Postgres")

@@ -178,6 +178,7 @@ func TestSlackIsGreetedOnceWithItsOwnCommandNames(t *testing.T) {
 	help := w.command(infra, w.ana, "/lore help").Text // queued behind any second greeting
 	w.wantIn(help, "`/lore-summary", "`/lore pause`")
 	w.wantNotIn(help, "/memory")
+	w.wantIn(w.typed(infra, w.ana, "/lore stats").Text, "TOKENS SPENT")
 	if posts := w.Posts(infra); len(posts) != 1 || !strings.Contains(posts[0].Text, "`/lore pause`") {
 		t.Errorf("want one greeting, got: %s", textOf(posts))
 	}
