@@ -62,8 +62,7 @@ func (s *Store) CloseAsk(message chat.MessageRef) error {
 // a tombstone) when anything in basis is.
 //
 // The answer is left out, and that is no error, if some of basis is gone already,
-// if its channel is paused, or if it drew on another channel that was left or is no
-// longer public.
+// if its channel is paused, or if it drew on another channel and no longer may.
 func (s *Store) RecordAnswer(ask chat.MessageRef, answer chat.Message, basis Basis) error {
 	return s.write(func(t *txn) {
 		t.closeAsk(ask)
@@ -112,7 +111,7 @@ func (t *txn) addAnswer(m messageRecord, basis basisRecord) {
 	}
 	sources, whole := t.channelsBehind(basis)
 	sources = slices.DeleteFunc(sources, func(n channelNumber) bool { return n == channel.number })
-	closed := slices.ContainsFunc(sources, func(n channelNumber) bool { return !t.channels.records[n].shareable() })
+	closed := slices.ContainsFunc(sources, func(n channelNumber) bool { return !t.channels.records[n].shareable() || !channel.borrows() })
 	if !whole || closed || channel.paused() || channel.pausedAt(m.Time) || t.isBeyondHorizon(m) {
 		return
 	}

@@ -108,6 +108,11 @@ func (c *channelRecord) shareable() bool {
 	return c.Description.Visibility == chat.Public && c.Left == 0
 }
 
+// borrows reports whether answers in this channel may rest on other ones.
+func (c *channelRecord) borrows() bool {
+	return c.Description.Visibility != chat.UnknownVisibility && c.Description.MembersOnly
+}
+
 // Channel returns one channel, or [ErrNotFound].
 func (s *Store) Channel(id chat.ChannelID) (Channel, error) {
 	record, err := read(s, func(t *txn) *channelRecord { return t.channel(id) })

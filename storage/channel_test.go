@@ -13,10 +13,11 @@ func TestAnExportOnlyFillsInAChannel(t *testing.T) {
 
 	known := chat.Channel{ID: general, Workspace: "T1", Name: "general", Links: chat.Links{Message: "m", Reply: "r"}}
 	f.imported(chat.ChannelDescribed{Channel: known})
-	f.imported(described(general, chat.Public), described(general, chat.Private))
+	withGuests := chat.Channel{ID: general, Audience: chat.Audience{Visibility: chat.Private}}
+	f.imported(described(general, chat.Public), chat.ChannelDescribed{Channel: withGuests})
 	wider := chat.Channel{ID: general, Workspace: chat.UnnamedWorkspace, Audience: chat.Audience{Visibility: chat.Public, MembersOnly: true}}
 	equal(t, "outcomes", f.imported(chat.ChannelDescribed{Channel: wider}, described(general, chat.UnknownVisibility)), []Outcome{Duplicate, Duplicate})
-	known.Audience.Visibility = chat.Private
+	known.Audience = withGuests.Audience
 	equal(t, "imported", must(f.Channel(general)), Channel{Channel: known})
 
 	live := chat.ChannelDescribed{Channel: wider}
@@ -59,7 +60,7 @@ func TestAMovedChannelReadsBackUnderItsNewID(t *testing.T) {
 		chat.ChannelMoved{From: general, To: ops})
 
 	for range 2 {
-		want := Channel{Channel: chat.Channel{ID: ops, Audience: chat.Audience{Visibility: chat.Private}}, Live: true}
+		want := Channel{Channel: chat.Channel{ID: ops, Audience: chat.Audience{Visibility: chat.Private, MembersOnly: true}}, Live: true}
 		equal(t, "channels", must(f.Channels()), []Channel{want})
 		equal(t, "log", f.log(ops.Thread("1")), []string{"use sqlite"})
 		equal(t, "summaries", f.rootTexts(ops.Thread("1")), []string{"storage"})
@@ -83,10 +84,13 @@ func TestAnswersElsewhereGoWhenAChannelCloses(t *testing.T) {
 	for name, event := range map[string]chat.Event{
 		"made private": described(general, chat.Private),
 		"left":         chat.ChannelLeft{Channel: general},
+
+		"the asking channel gains guests": chat.ChannelDescribed{Channel: chat.Channel{ID: ops, Audience: chat.Audience{Visibility: chat.Public}}},
+		"its audience is no longer known": described(ops, chat.UnknownVisibility),
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
-			f.live(described(general, chat.Public))
+			f.live(described(general, chat.Public), described(ops, chat.Public))
 			m := f.say(general.Main(), 1, "use sqlite")
 			bases := []Basis{{Messages: seqs(m)}, {Entries: []EntryID{f.decide(m)}}, {Summaries: []SummaryID{f.summarise(summaryOf("storage", m)).ID}}}
 			for i, basis := range bases {

@@ -47,7 +47,7 @@ func TestErasingAThreadLeavesItsChannel(t *testing.T) {
 func TestDeletingAChannelTakesItsThreads(t *testing.T) {
 	f := newFixture(t)
 	private := chat.ChannelID{Platform: chat.Slack, ID: "PRIVATE"}
-	f.live(described(general, chat.Public), chat.ChannelDescribed{Channel: chat.Channel{ID: private, Parent: general}},
+	f.live(described(general, chat.Public), described(ops, chat.Public), chat.ChannelDescribed{Channel: chat.Channel{ID: private, Parent: general}},
 		chat.MessagePosted{Message: said(general.Main(), 1, "why"), AnswerIn: general.Thread("1")})
 	reply := f.say(general.Thread("1"), 2, "reply")
 	f.summarise(summaryOf("summary", reply))

@@ -79,7 +79,7 @@ func writeSample(f *fixture) {
 
 	f.live(chat.MessagePosted{Message: sampleQuestion, AnswerIn: general.Thread("40")}, deleted(said(general.Main(), 12, "")))
 	f.imported(posted(said(formerOps.Main(), 20, "backlog")))
-	f.live(chat.ChannelMoved{From: formerOps, To: ops})
+	f.live(chat.ChannelMoved{From: formerOps, To: ops}, described(ops, chat.Private))
 	f.answer(ops.Main(), 21, Basis{Summaries: []SummaryID{fold.ID}})
 	must(f.EraseUser(chat.Slack, ben.ID, minute(30)))
 	must(f.EraseConversation(ops.Thread("20"), minute(30)))
@@ -100,7 +100,10 @@ func writeSample(f *fixture) {
 // checkSample reads back all that writeSample wrote, and then takes it apart.
 func checkSample(f *fixture) {
 	t, thread := f.t, general.Thread("10")
-	equal(t, "channels", must(f.Channels()), []Channel{{Channel: sampleChannel, Live: true}, {Channel: chat.Channel{ID: ops}, Paused: true}})
+	equal(t, "channels", must(f.Channels()), []Channel{
+		{Channel: sampleChannel, Live: true},
+		{Channel: chat.Channel{ID: ops, Audience: chat.Audience{Visibility: chat.Private, MembersOnly: true}}, Live: true, Paused: true},
+	})
 	equal(t, "message", must(f.Message(sampleQuestion.Ref())).Message, sampleQuestion)
 	equal(t, "asks", must(f.Asks()), []Ask{{sampleQuestion.Ref(), general.Thread("40"), minute(40)}})
 	equal(t, "log", f.log(ops.Main()), []string{"backlog", "answer 21"})

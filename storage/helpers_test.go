@@ -83,7 +83,7 @@ func edited(m chat.Message, n int, text string) chat.Event {
 func deleted(m chat.Message) chat.Event { return chat.MessageDeleted{Message: m.Ref()} }
 
 func described(id chat.ChannelID, visibility chat.Visibility) chat.Event {
-	return chat.ChannelDescribed{Channel: chat.Channel{ID: id, Audience: chat.Audience{Visibility: visibility}}}
+	return chat.ChannelDescribed{Channel: chat.Channel{ID: id, Audience: chat.Audience{Visibility: visibility, MembersOnly: true}}}
 }
 
 func texts(messages []Message) []string {

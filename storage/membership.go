@@ -50,10 +50,21 @@ func (d descriptionRecord) filledIn(export descriptionRecord) descriptionRecord 
 	return d
 }
 
-// reviewSharing withdraws the answers elsewhere that may no longer rest on a channel.
+// reviewSharing withdraws the answers elsewhere that may no longer rest on a
+// channel, and those in it that may no longer rest on others.
 func (t *txn) reviewSharing(channel *channelRecord) {
 	if !channel.shareable() {
 		t.doomDependents(channelNode(channel.number))
+	}
+	if channel.borrows() {
+		return
+	}
+	for _, source := range t.allChannels() {
+		for _, answer := range t.dependents(channelNode(source.number)) {
+			if conversation, found := t.locate(answer); found && t.channelOf(conversation) == channel.number {
+				t.doom(answer)
+			}
+		}
 	}
 }
 
