@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/internal/quoting"
 	"github.com/lorebot/lorebot/internal/when"
 	"github.com/lorebot/lorebot/storage"
@@ -78,13 +79,17 @@ func (m *Memory) checkOperation(s *span, p proposedOperation) (operation, error)
 	if op.kind == 0 {
 		return operation{}, errUnknownKind
 	}
+	var agreement []storage.Seq
 	if !settles(quoted, op) {
-		return operation{}, errNotAStatement
+		if agreement = s.agreement(op); agreement == nil {
+			return operation{}, errNotAStatement
+		}
 	}
 	if op.action == add || op.action == supersede {
 		if err := m.word(s, &op, p.Text, quoted); err != nil {
 			return operation{}, err
 		}
+		op.borrows = union(op.borrows, agreement)
 	}
 	op.details = m.checkDetails(s, op, p, quoted)
 	if op.action == amend && len(op.details) == 0 {
@@ -101,10 +106,28 @@ func settles(quoted quotation, op operation) bool {
 	}
 	return slices.ContainsFunc(quoted.sentences(), func(sentence string) bool {
 		if op.kind == storage.Decision && op.action != amend {
-			return !quoting.Tentative(sentence)
+			return !quoting.Floats(sentence)
 		}
 		return !strings.HasSuffix(sentence, "?") && !strings.HasSuffix(sentence, "？")
 	})
+}
+
+// agreement returns the message that turns a proposal into a decision, if there
+// is one: the first that someone else sent after it, when that assents.
+func (s *span) agreement(op operation) []storage.Seq {
+	if op.kind != storage.Decision {
+		return nil
+	}
+	for _, reply := range s.partOf(op.source).messages {
+		if inLogOrder(reply, op.source) <= 0 || reply.Author.ID == op.source.Author.ID || reply.Author.Role != chat.Person {
+			continue
+		}
+		if quoting.Assents(reply.Text) {
+			return []storage.Seq{reply.Seq}
+		}
+		break
+	}
+	return nil
 }
 
 // figures matches the numbers in a text, those within identifiers included.

@@ -119,6 +119,20 @@ func TestNamesakesAreToldApartAndAProposalIsNoDecision(t *testing.T) {
 	tm.wantLedger()
 }
 
+func TestAProposalIsADecisionWhileSomeonesAgreementStands(t *testing.T) {
+	model := &scripted{rules: []rule{adds("decision", "use Redis for sessions", "Sessions are kept in Redis")}}
+	tm := newTeam(t, memory.Options{Model: model})
+	tm.say(ana, "Should we use Redis for sessions?")
+	agreement := tm.say(ben, "Yes, go ahead.")
+	tm.compact()
+	tm.wantLedger("standing: Sessions are kept in Redis")
+
+	tm.edit(agreement, "No, wait.")
+	tm.wantLedger()
+	tm.compact()
+	tm.wantLedger()
+}
+
 func TestALaterDecisionReplacesAnEarlierOne(t *testing.T) {
 	withBothEngines(t, databaseRules(), func(t *testing.T, tm *team) {
 		first := tm.say(ana, choosePostgres)

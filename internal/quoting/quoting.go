@@ -168,7 +168,7 @@ func Resolution(message string) (sentence string, ok bool) {
 	for _, s := range sentences(message) {
 		text := normalize(s.text)
 		if len(s.text) <= maxSentence && resolved.MatchString(text) && !unresolved.MatchString(text) &&
-			!Tentative(s.text) && !joke.MatchString(text) {
+			!tentative(s.text) && !joke.MatchString(text) {
 			return s.text, true
 		}
 	}
@@ -179,7 +179,8 @@ func Resolution(message string) (sentence string, ok bool) {
 func Proposes(message string) bool {
 	for _, s := range sentences(message) {
 		kind, body, labelled := cutLabel(s.text)
-		text := normalize(body)
+		// Trying a thing is no plan worth keeping, but it does propose it.
+		text := strings.Replace(normalize(body), "lets try ", "lets use ", 1)
 		if (labelled && kind == Decision || suggestion.MatchString(text) || announcement.MatchString(text)) &&
 			len(topics(text)) > 0 && !smallTalk.MatchString(text) {
 			return true

@@ -137,16 +137,28 @@ func TestResolution(t *testing.T) {
 }
 
 func TestTentative(t *testing.T) {
-	checkSorting(t, Tentative,
+	checkSorting(t, tentative,
 		[]string{"Redis?", "should we use Redis", "We could use Redis.", "How about Redis", "I suggest Redis", "If it is slow we'll switch.",
 			"One thought: maybe Redis", "¿Usamos Redis?", "Redisにしますか？"},
 		[]string{"We'll use Redis.", "Let's go with Redis.", "We'll use Redis because Memcached might lose data.", "Usaremos Redis.",
 			"Wir nehmen Redis.", "We ship in May.", "Docs are at https://example.com/?page=2"})
 }
 
+func TestFloats(t *testing.T) {
+	checkSorting(t, Floats,
+		[]string{"Redis?", "We could use Redis.", "How about Redis", "One thought: maybe Redis", "¿Usamos Redis?", "We haven't decided on Redis"},
+		[]string{"Let's use Redis.", "We'll page on-call if errors pass 2%.", "We'll use Redis because Memcached might lose data.", "Usaremos Redis."})
+}
+
+func TestAssents(t *testing.T) {
+	checkSorting(t, Assents,
+		[]string{"+1", "Agreed.", "yes, do it", "That works for me", ":+1:"},
+		[]string{"No, too costly", "yes but not now", "ok?", "not a good idea", "Yesterday it broke"})
+}
+
 func TestProposes(t *testing.T) {
 	checkSorting(t, Proposes,
-		[]string{"Let's move orders to MongoDB", "Can we deploy on Friday?", "I'm going to switch the queue to Kafka", "What about using Redis here?"},
+		[]string{"Let's move orders to MongoDB", "Can we deploy on Friday?", "I'm going to switch the queue to Kafka", "What about using Redis here?", "Let's try MongoDB"},
 		[]string{"Morning!", "The deploy finished.", "Let's get lunch", "Why did we pick Postgres?", "let's see"})
 }
 

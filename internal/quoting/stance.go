@@ -6,9 +6,23 @@ import (
 	"strings"
 )
 
-// Tentative reports whether a sentence asks, proposes or supposes instead of
-// stating. In a language other than English it sees only a question mark.
-func Tentative(sentence string) bool {
+// Floats reports whether a sentence plainly asks or suggests, and so settles nothing
+// until someone agrees. It lets through what a model may know better, such as a
+// rule with an "if" in it. In a language other than English it sees only a question mark.
+func Floats(sentence string) bool {
+	text := normalize(because.Split(clip(sentence, maxRunOn), 2)[0])
+	return tentative(sentence) && (isQuestion(sentence) || doubt.MatchString(text) || undecided.MatchString(text) ||
+		suggestion.MatchString(strings.ReplaceAll(text, "lets", "")))
+}
+
+// Assents reports whether a message agrees with what was just said.
+func Assents(message string) bool {
+	text := normalize(clip(message, maxSentence))
+	return assent.MatchString(text) && !reservation.MatchString(text) && !isQuestion(text)
+}
+
+// tentative reports whether a sentence asks, proposes or supposes instead of stating.
+func tentative(sentence string) bool {
 	_, body, labelled := cutLabel(withoutLeadIn(strings.TrimSpace(clip(sentence, maxRunOn))))
 	if isQuestion(body) {
 		return true
@@ -44,6 +58,11 @@ var (
 		`^(?:what|why|how|where|who|which|when) (?:is|are|was|do|does|did|can|should|would|will|to|about|if|not)\b`,
 		`\bany(?:one|body) (?:know|have|else|here)\b`, `\bany (?:ideas?|thoughts|objections)\b`, `\bhow (?:do|can) i\b`)
 
+	assent = pattern(`^(?:yes|yeah|yep|yup|ok|okay|sure|agreed?|i agree|deal|approved|lgtm|sgtm|ship it|do it|go for it|go ahead)\b`,
+		`^(?:\+1|:\+1:|:thumbsup:|👍)`, `\b(?:sounds good|works for me|fine by me|good idea|good call|lets do (?:it|that))\b`)
+	reservation = pattern(`\b(?:no|not|but|though|however|instead|rather|never|maybe)\b`)
+
+	doubt = pattern(`\b(?:maybe|perhaps|possibly|might|not sure|wondering|considering)\b`)
 	hedge = pattern(
 		`\b(?:maybe|perhaps|probably|possibly|potentially|presumably|might|hopefully|ideally|tentatively|imo|imho|afaik|iirc)\b`,
 		`\b(?:we|i|it|you|they|that|this) may\b`, `\bmay (?:be|have|need|want|not)\b`,
