@@ -1,0 +1,152 @@
+package main_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/internal/fake/chatfake"
+	"github.com/lorebot/lorebot/storage"
+)
+
+// faults lists what an audit has found wrong.
+type faults []string
+
+func (f *faults) add(format string, args ...any) { *f = append(*f, fmt.Sprintf(format, args...)) }
+
+// audit compares the platform, and a store that has had time to settle, with what was said.
+func (o *ordeal) audit(path string) []string {
+	store := must(storage.Open(path, storage.Options{}))
+	defer store.Close()
+	f := faults(slices.Concat(o.auditReplies(), o.auditLog(store), o.auditCompaction(store), o.Offences()))
+	for _, waiting := range must(store.Waiting(false)) {
+		f.add("%d messages of %s are not compacted", waiting.Pending, waiting.ID)
+	}
+	for _, ask := range must(store.Asks()) {
+		f.add("%v still awaits its answer", ask.Message)
+	}
+	return f
+}
+
+// auditRemains checks what a kill has left. It reads a copy, so that the next
+// server is the first to open the file itself.
+func (o *ordeal) auditRemains() {
+	remains := filepath.Join(o.dir, "remains.db")
+	if err := os.WriteFile(remains, must(os.ReadFile(o.path)), 0o600); err != nil {
+		o.t.Fatal(err)
+	}
+	store := must(storage.Open(remains, storage.Options{}))
+	defer store.Close()
+	o.want(o.auditCompaction(store))
+
+	if len(must(store.Asks())) > 0 {
+		o.tally.KillsWithAnOpenMention++
+	}
+	if s := o.committing; s != nil && len(entriesFrom(store, s)) == 0 {
+		o.tally.KillsBeforeCommit++
+	} else if s != nil {
+		o.tally.KillsAfterCommit++
+	}
+	o.committing = nil
+}
+
+var finished = regexp.MustCompile(`^It is item\d+\.$`)
+
+// auditReplies wants one answer under each mention, and no other post.
+func (o *ordeal) auditReplies() (f faults) {
+	everywhere := append(slices.Clone(o.conversations), o.dm)
+	for _, s := range o.said {
+		if !isMention(s) {
+			continue
+		}
+		if !slices.ContainsFunc(o.Replies(s.in, s.id), func(p chatfake.Post) bool { return p.Text == answerTo(s.subject) }) {
+			f.add("%q in %s has no answer", s.text, s.in)
+		}
+		if o.Name() == chat.Slack && !s.in.IsThread() {
+			everywhere = append(everywhere, o.Thread(s.in, s.id))
+		}
+	}
+	posted := map[string]bool{}
+	for _, in := range everywhere {
+		for _, post := range o.Posts(in) {
+			if posted[post.Text] || !finished.MatchString(post.Text) {
+				f.add("%s has a post too many: %q", in, post.Text)
+			}
+			posted[post.Text] = true
+		}
+	}
+	return f
+}
+
+// auditLog wants each conversation's messages once, in order and as last edited.
+func (o *ordeal) auditLog(store *storage.Store) (f faults) {
+	for _, in := range append(slices.Clone(o.conversations), o.dm) {
+		var got, want []string
+		for _, message := range must(store.Messages(in, storage.Range{})) {
+			if message.Author.Role != chat.Self {
+				got = append(got, message.Text)
+			}
+		}
+		for _, s := range o.said {
+			if s.in == in && !s.deleted {
+				want = append(want, s.text)
+			}
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			f.add("the log of %s (-said +stored):\n%s", in, diff)
+		}
+	}
+	return f
+}
+
+// auditCompaction checks what must hold at every instant: a message is either
+// pending or under one summary, and a decision that is covered has one entry.
+func (o *ordeal) auditCompaction(store *storage.Store) (f faults) {
+	covered := map[storage.Seq]int{}
+	for _, channel := range must(store.Channels()) {
+		for _, conversation := range must(store.Conversations(channel.ID)) {
+			countCovers(store, must(store.Summaries(conversation.ID)), covered)
+			pending := map[storage.Seq]int{}
+			for _, message := range must(store.Pending(conversation.ID, storage.PendingQuery{Limit: conversation.Messages})) {
+				pending[message.Seq]++
+			}
+			for _, message := range must(store.Messages(conversation.ID, storage.Range{})) {
+				if covered[message.Seq]+pending[message.Seq] != 1 {
+					f.add("%q is covered %d times and pending %d times", message.Text, covered[message.Seq], pending[message.Seq])
+				}
+			}
+		}
+	}
+	for _, s := range o.said {
+		message, err := store.Message(chat.MessageRef{Channel: s.in.Channel, ID: s.id})
+		if err != nil || !isDecision(s) {
+			continue // auditLog finds what is missing
+		}
+		notes := 0
+		for _, entry := range entriesFrom(store, s) {
+			notes += len(entry.Notes)
+		}
+		if notes > 1 || notes < covered[message.Seq] {
+			f.add("%q is covered %d times, and noted %d times in the ledger", s.text, covered[message.Seq], notes)
+		}
+	}
+	return f
+}
+
+func countCovers(store *storage.Store, summaries []storage.Summary, covered map[storage.Seq]int) {
+	for _, summary := range summaries {
+		for _, seq := range summary.Covers {
+			covered[seq]++
+		}
+		countCovers(store, must(store.SummariesByID(summary.Parts)), covered)
+	}
+}
+
+func entriesFrom(store *storage.Store, s *saying) []storage.Entry {
+	return must(store.EntriesFrom([]chat.MessageRef{{Channel: s.in.Channel, ID: s.id}}))
+}

@@ -1,0 +1,167 @@
+package main_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/internal/fake/chatfake"
+	"github.com/lorebot/lorebot/internal/fake/modelfake"
+)
+
+// saying is a message as the platform has it now.
+type saying struct {
+	in      chat.ConversationID
+	id      chat.MessageID
+	text    string
+	subject string // a made-up word that no other message has
+	deleted bool
+}
+
+func isMention(s *saying) bool  { return strings.HasPrefix(s.text, "What is") }
+func isDecision(s *saying) bool { return strings.HasPrefix(s.text, "We chose") }
+
+// team talks at random, and remembers all that it has said.
+type team struct {
+	chatfake.Platform
+	random        *rand.Rand
+	ana, ben      chat.UserID
+	conversations []chat.ConversationID
+	dm            chat.ConversationID
+	said          []*saying
+	opening       int // how many of those stay as they are
+}
+
+func newTeam(platform chatfake.Platform, random *rand.Rand) *team {
+	t := &team{Platform: platform, random: random, ana: platform.AddUser("Ana"), ben: platform.AddUser("Ben")}
+	t.dm = t.DM(t.ana)
+	t.conversations = []chat.ConversationID{t.AddChannel("general", t.ana, t.ben), t.AddPrivateChannel("board", t.ana, t.ben)}
+	return t
+}
+
+// open starts a thread and the DM. Each conversation gets a message that stays,
+// since an empty history is not taken as news of a deletion.
+func (t *team) open() {
+	parent := t.say(t.conversations[0], "Here is %s.")
+	t.say(t.conversations[1], "Here is %s.")
+	thread := t.Thread(parent.in, parent.id)
+	t.conversations = append(t.conversations, thread)
+	t.say(thread, "Here is %s.")
+	t.say(t.dm, "What is %s?")
+	t.opening = len(t.said)
+}
+
+func (t *team) anywhere() chat.ConversationID {
+	return t.conversations[t.random.IntN(len(t.conversations))]
+}
+
+func (t *team) talk() *saying   { return t.say(t.anywhere(), "Here is %s.") }
+func (t *team) decide() *saying { return t.say(t.anywhere(), "We chose %s.") }
+
+func (t *team) mention() *saying {
+	if t.random.IntN(4) == 0 {
+		return t.say(t.dm, "What is %s?")
+	}
+	return t.say(t.anywhere(), "What is %s?")
+}
+
+func (t *team) say(in chat.ConversationID, format string) *saying {
+	s := &saying{in: in, subject: fmt.Sprintf("item%05d", len(t.said))}
+	s.text = fmt.Sprintf(format, s.subject)
+	s.id = t.Say(in, t.ana, t.markup(s))
+	t.said = append(t.said, s)
+	return s
+}
+
+func (t *team) markup(s *saying) string {
+	if isMention(s) && s.in != t.dm {
+		return t.Mention() + " " + s.text
+	}
+	return s.text
+}
+
+// recent returns one of the latest messages, or nil if that is to stay as it is.
+func (t *team) recent() *saying {
+	i := len(t.said) - 1 - t.random.IntN(12)
+	if i < t.opening || t.said[i].deleted || isDecision(t.said[i]) {
+		return nil
+	}
+	return t.said[i]
+}
+
+// edit may change a message, and returns how many it did.
+func (t *team) edit() int {
+	const postscript = " Thanks."
+	s := t.recent()
+	if s == nil || strings.HasSuffix(s.text, postscript) {
+		return 0
+	}
+	s.text += postscript
+	t.Edit(s.in, s.id, t.markup(s))
+	return 1
+}
+
+// delete may delete a message, and returns how many it did.
+func (t *team) delete() int {
+	s := t.recent()
+	if s == nil || isMention(s) {
+		return 0
+	}
+	s.deleted = true
+	t.Delete(s.in, s.id)
+	return 1
+}
+
+func (t *team) count(matches func(*saying) bool) (n int) {
+	for _, s := range t.said {
+		if matches(s) {
+			n++
+		}
+	}
+	return n
+}
+
+// model names a question's subject as its answer, and adds an entry for each
+// decision that it is shown, also one that it has been shown before.
+type model struct {
+	*modelfake.Server
+	replied sync.Map // the subjects that it has replied about
+}
+
+var (
+	questions = regexp.MustCompile(`What is (item\d+)\?`)
+	decisions = regexp.MustCompile(`(?m)^\[(\d+)\] .*(We chose (item\d+))`)
+)
+
+func answerTo(subject string) string { return "It is " + subject + "." }
+
+func newModel() *model {
+	m := new(model)
+	m.Server = modelfake.New(m.reply, modelfake.Options{})
+	return m
+}
+
+func (m *model) reply(r modelfake.Request) modelfake.Reply {
+	if asked := questions.FindAllStringSubmatch(r.User, -1); r.Stream && asked != nil {
+		subject := asked[len(asked)-1][1] // the question ends the prompt
+		m.replied.Store(subject, true)
+		return modelfake.Reply{Text: answerTo(subject)}
+	}
+	if r.Schema == nil {
+		return modelfake.Reply{Text: "Ana chose items."}
+	}
+	var operations []string
+	for _, match := range decisions.FindAllStringSubmatch(r.User, -1) {
+		operations = append(operations, fmt.Sprintf(`{"message": %s, "quote": %q, "op": "add", "kind": "decision", "text": %q}`, match[1], match[2], match[3]))
+		m.replied.Store(match[3], true)
+	}
+	return modelfake.Reply{Text: `{"operations": [` + strings.Join(operations, ",") + `], "summaries": []}`}
+}
+
+func (m *model) hasRepliedAbout(subject string) bool {
+	_, ok := m.replied.Load(subject)
+	return ok
+}
