@@ -2,7 +2,6 @@ package memory
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -28,6 +27,24 @@ var askingWords = map[Kind]string{
 	storage.TechStack:  "tech stack technology",
 }
 
+// talkWords are the words of a question that only ask what was said.
+const talkWords = "people anyone say said tell told talk discuss mention happen know remember"
+
+// quotes is an answer of the built-in engine in the making.
+type quotes struct {
+	Answer
+	shown, logged []string
+}
+
+func (q *quotes) add(bullet, id, text string, source Source, basis storage.Basis) {
+	if id != "" {
+		bullet += "**" + id + "** "
+	}
+	q.shown = append(q.shown, bullet+markdown.Escape(text)+" — "+sourceLink(source))
+	q.logged = append(q.logged, strings.TrimSpace(id+" "+text))
+	q.Sources, q.basis = append(q.Sources, source), joinBases(q.basis, basis)
+}
+
 // quotedAnswer answers with the entries and messages that match a question best.
 func (m *Memory) quotedAnswer(ctx context.Context, q Question, why string) (Answer, error) {
 	f, err := m.gather(ctx, q)
@@ -35,52 +52,61 @@ func (m *Memory) quotedAnswer(ctx context.Context, q Question, why string) (Answ
 		return Answer{}, err
 	}
 	topic, kinds := m.topicOf(f.inquiry)
-	entries, err := m.entriesToQuote(f, topic, kinds)
+	entries, messages, err := m.chooseQuotes(f, topic, kinds)
 	if err != nil {
 		return Answer{}, err
 	}
-	messages := m.messagesToQuote(f, topic, entries)
 	views, err := m.views(f.scope, entries...)
 	if err != nil {
 		return Answer{}, err
 	}
-	hits, err := m.hits(f.scope, messages, topic)
-	if err != nil {
-		return Answer{}, err
-	}
-
-	answer := Answer{Quoted: true, basis: f.askedBasis()}
-	var shown, logged []string
+	answer := quotes{Answer: Answer{Quoted: true, basis: f.askedBasis()}}
 	for i, view := range views {
-		text := quotedEntry(view)
-		shown = append(shown, fmt.Sprintf("- **%s** %s — %s", view.ID, markdown.Escape(text), sourceLink(view.Source)))
-		logged = append(logged, view.ID+" "+text)
-		answer.Sources = append(answer.Sources, view.Source)
-		answer.basis = joinBases(answer.basis, entryMaterial(entries[i]).basis)
+		answer.add("- ", view.ID, quotedEntry(view), view.Source, entryMaterial(entries[i]).basis)
 	}
+	for _, message := range messages {
+		if err := m.quoteExchange(&answer, f.scope, message, topic); err != nil {
+			return Answer{}, err
+		}
+	}
+	if len(answer.shown) == 0 {
+		answer.shown = []string{"I have nothing in memory about that."}
+		answer.logged = answer.shown
+	}
+	answer.Markdown = strings.Join(answer.shown, "\n") + "\n\n_" + why + "_"
+	answer.Text = strings.Join(answer.logged, "\n")
+	return answer.Answer, nil
+}
+
+// quoteExchange quotes a message with its replies beneath it, and nothing twice.
+func (m *Memory) quoteExchange(answer *quotes, scope Scope, message storage.Message, topic termSet) error {
+	replies, err := m.repliesTo(message)
+	if err != nil {
+		return err
+	}
+	exchange := append([]storage.Message{message}, replies...)
+	hits, err := m.hits(scope, exchange, topic)
+	bullet := "- "
 	for i, hit := range hits {
 		text := "“" + hit.Source.Quote + "”"
 		if hit.OutdatedBy != "" {
 			text += " (outdated by " + hit.OutdatedBy + ")"
 		}
-		shown = append(shown, fmt.Sprintf("- %s — %s", markdown.Escape(text), sourceLink(hit.Source)))
-		logged = append(logged, text)
-		answer.Sources = append(answer.Sources, hit.Source)
-		answer.basis.Messages = union(answer.basis.Messages, []storage.Seq{messages[i].Seq})
+		if !slices.Contains(answer.logged, text) {
+			answer.add(bullet, "", text, hit.Source, messageMaterial(exchange[i], text).basis)
+			bullet = "  - "
+		}
 	}
-	if len(shown) == 0 {
-		shown = []string{"I have nothing in memory about that."}
-		logged = shown
-	}
-	answer.Markdown = strings.Join(shown, "\n") + "\n\n_" + why + "_"
-	answer.Text = strings.Join(logged, "\n")
-	return answer, nil
+	return err
 }
 
 // topicOf splits a question into what it is about and the kinds of entry that it
 // asks for. A bare follow-up is about what the turns before it were.
 func (m *Memory) topicOf(in inquiry) (topic termSet, kinds []Kind) {
 	topic, borrowed := maps.Clone(in.terms), maps.Clone(in.borrowed)
+	for term := range m.termsOf(talkWords) {
+		delete(topic, term)
+	}
 	for _, kind := range Kinds() {
 		asking := m.termsOf(askingWords[kind])
 		if asking.shared(topic) > 0 {
@@ -97,64 +123,57 @@ func (m *Memory) topicOf(in inquiry) (topic termSet, kinds []Kind) {
 	return topic, kinds
 }
 
-func (m *Memory) entriesToQuote(f *findings, topic termSet, kinds []Kind) ([]storage.Entry, error) {
+// chooseQuotes returns the entries and the messages that hold enough of a topic's
+// terms: at least half, or three of a long question's, and nearly as many as the best.
+func (m *Memory) chooseQuotes(f *findings, topic termSet, kinds []Kind) ([]storage.Entry, []storage.Message, error) {
 	if len(topic) == 0 && len(kinds) > 0 {
-		return m.store.Entries(storage.EntryQuery{
+		entries, err := m.store.Entries(storage.EntryQuery{
 			Channel: f.Conversation.Channel, Kinds: kinds, Standing: true, Limit: quotedEntries + quotedMessages,
 		})
+		return entries, nil, err
 	}
-	best := bestMatches(f.matching, topic, quotedEntries, func(entry storage.Entry) termSet {
-		return m.termsOf(entryMaterial(entry).text, statementOf(entry).By.Name)
-	})
-	// A replaced entry is never quoted without what stands in its place.
+	inEntry := func(entry storage.Entry) int {
+		return topic.shared(m.termsOf(entryMaterial(entry).text, statementOf(entry).By.Name))
+	}
+	inMessage := func(message storage.Message) int { return topic.shared(m.termsOf(message.Text, message.Author.Name)) }
+	messages, most := m.quotable(f), 0
+	for _, entry := range f.matching {
+		most = max(most, inEntry(entry))
+	}
+	for _, message := range messages {
+		most = max(most, inMessage(message))
+	}
+	enough := max(1, min((len(topic)+1)/2, 3), (2*most+2)/3)
+
+	best := slices.DeleteFunc(slices.Clone(f.matching), func(entry storage.Entry) bool { return inEntry(entry) < enough })
 	var entries []storage.Entry
-	for _, entry := range best {
+	for _, entry := range best[:min(len(best), quotedEntries)] {
+		// A replaced entry is never quoted without what stands in its place.
 		current, err := m.withCurrent(entry)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		entries = appendNew(entries, current...)
 	}
-	return entries, nil
-}
-
-func (m *Memory) messagesToQuote(f *findings, topic termSet, entries []storage.Entry) []storage.Message {
-	candidates := f.ranked[:min(len(f.ranked), quotedCandidates)]
-	if m.options.Strategy != Ledger {
-		candidates = f.latest
-	}
-	candidates = slices.DeleteFunc(slices.Clone(candidates), func(message storage.Message) bool {
-		// A question to Lorebot matches the next one well, and answers nothing.
-		return isOwn(message) || message.Seq == 0 || message.Addressed && strings.HasSuffix(message.Text, "?")
-	})
-	best := bestMatches(candidates, topic, quotedMessages+len(entries), func(message storage.Message) termSet {
-		return m.termsOf(message.Text, message.Author.Name)
-	})
-	best = slices.DeleteFunc(best, func(message storage.Message) bool {
-		return slices.ContainsFunc(entries, func(entry storage.Entry) bool {
+	messages = slices.DeleteFunc(messages, func(message storage.Message) bool {
+		return inMessage(message) < enough || slices.ContainsFunc(entries, func(entry storage.Entry) bool {
 			return entry.Conversation.Channel == message.Conversation.Channel &&
 				slices.ContainsFunc(entry.Notes, func(note storage.Note) bool { return note.Source.Message == message.ID })
 		})
 	})
-	return best[:min(len(best), max(quotedMessages-len(entries), 1))]
+	return entries, messages[:min(len(messages), max(quotedMessages-len(entries), 1))], nil
 }
 
-// bestMatches returns the first of the items that hold enough of a topic's terms:
-// at least half, or three of a long question's, and nearly as many as the best.
-func bestMatches[T any](items []T, topic termSet, limit int, termsOf func(T) termSet) []T {
-	counts, most := make([]int, len(items)), 0
-	for i, item := range items {
-		counts[i] = topic.shared(termsOf(item))
-		most = max(most, counts[i])
+// quotable returns the messages that may be quoted, likeliest first.
+func (m *Memory) quotable(f *findings) []storage.Message {
+	candidates := f.ranked[:min(len(f.ranked), quotedCandidates)]
+	if m.options.Strategy != Ledger {
+		candidates = f.latest
 	}
-	enough := max(1, min((len(topic)+1)/2, 3), most*2/3+min(most*2%3, 1))
-	var best []T
-	for i, item := range items {
-		if counts[i] >= enough && len(best) < limit {
-			best = append(best, item)
-		}
-	}
-	return best
+	return slices.DeleteFunc(slices.Clone(candidates), func(message storage.Message) bool {
+		// A question to Lorebot matches the next one well, and answers nothing.
+		return isOwn(message) || message.Seq == 0 || message.Addressed && asks(message)
+	})
 }
 
 // quotedEntry returns an entry in a sentence or two of plain text.

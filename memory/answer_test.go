@@ -27,6 +27,30 @@ func TestCitationsBecomeLinksBuiltByCode(t *testing.T) {
 	tm.wantText(answer.Markdown, "https://chat.test/C1/000001")
 }
 
+func TestAQuotedQuestionComesWithItsAnswer(t *testing.T) {
+	tm := newTeam(t, memory.Options{})
+	question := tm.say(ana, "Is there a licence for the icon font?")
+	tm.say(ben, "The kettle is on, by the way.")
+	tm.sayIn(general.Thread(question.ID), ben, "which one?")
+	reply := tm.sayIn(general.Thread(question.ID), ben, "Finance bought ten seats in January.")
+	answer := tm.ask(general.Main(), "What did people say about the icon font?").Markdown
+	tm.wantText(answer, "icon font?", "\n  - “Finance bought ten seats")
+	tm.wantNoText(answer, "kettle", "which one")
+
+	tm.remove(reply)
+	tm.wantNoText(tm.everything(general.Main(), "icon font"), "ten seats")
+}
+
+func TestAWeakEntryGivesWayToAMessageThatAnswers(t *testing.T) {
+	tm := newTeam(t, memory.Options{})
+	tm.say(ana, "Our goal is to launch for Quillfeather by June.")
+	tm.say(ben, "talk to Noor, she's the contact at Quillfeather")
+	tm.compact()
+	answer := tm.ask(general.Main(), "Who is our contact at Quillfeather?").Markdown
+	tm.wantText(answer, "Noor")
+	tm.wantNoText(answer, tm.entry("launch").ID)
+}
+
 func TestStreamedTextShowsNoRawIds(t *testing.T) {
 	const reply = "Postgres [m1] it is."
 	model := &scripted{answer: reply}
