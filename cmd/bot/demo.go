@@ -19,21 +19,27 @@ import (
 
 func (a *app) demoCommand() *cobra.Command {
 	var useModel bool
+	var page string
 	command := &cobra.Command{
 		Use:   "demo",
 		Short: "See it work on a fictional team, with no account and no key",
 		Long: `Import six weeks of a fictional team's chat into a temporary store, compact it,
-show one channel's summary and answer a question. On a terminal, chat on from there.
+show one channel's summary, answer a question and show the decision log. On a
+terminal, chat on from there.
 
-It reads no settings and contacts nothing, unless --model is given. With --store,
-the store is kept for trying the other commands on.`,
+It reads no settings and contacts nothing, unless --model is given. It leaves no
+file behind, unless --page or --store names one to keep.`,
 		Example: `  bot demo
+  bot demo --page decisions.html
   bot demo --model
   bot demo --store demo.db && bot search redis --store demo.db`,
 		Args: arguments,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if err := a.configureDemo(useModel); err != nil {
 				return err
+			}
+			if _, err := os.Stat(page); err == nil {
+				return fmt.Errorf("%s exists, and the demo replaces nothing; name a new file", page)
 			}
 			if a.storeFile == "" {
 				dir, err := os.MkdirTemp("", "lorebot-demo-")
@@ -45,10 +51,13 @@ the store is kept for trying the other commands on.`,
 			} else if _, err := os.Stat(a.storeFile); err == nil {
 				return fmt.Errorf("%s exists, and fiction does not belong in a real store; name a new file", a.storeFile)
 			}
-			return a.connected(command.Context(), service.Create, nil, a.tour)
+			return a.connected(command.Context(), service.Create, nil, func(ctx context.Context, client *service.Client, _ []string) error {
+				return a.tour(ctx, client, page)
+			})
 		},
 	}
 	command.Flags().BoolVar(&useModel, "model", false, "use the configured model in place of the built-in engine")
+	command.Flags().StringVar(&page, "page", "", "also write the decision log as a web page, to `FILE`")
 	return command
 }
 
@@ -71,7 +80,7 @@ func (a *app) configureDemo(useModel bool) error {
 	return nil
 }
 
-func (a *app) tour(ctx context.Context, client *service.Client, _ []string) error {
+func (a *app) tour(ctx context.Context, client *service.Client, page string) error {
 	var faults error
 	files, options := demo.Export()
 	imported, err := client.Import(ctx, importer.FindIn(files, "demo", options), importer.Options{
@@ -99,9 +108,30 @@ func (a *app) tour(ctx context.Context, client *service.Client, _ []string) erro
 	err = a.printf("Lorebot has read a fictional team's Slack: %s in %s.\n\n> /summary brief\n\n%s\n\n> %s\n\n%s\n",
 		count(imported.Stored, "message"), count(imported.Channels, "channel"),
 		markdown.Plain(overview.Markdown), demo.Question, markdown.Plain(answer))
-	if err != nil || !a.interactive() {
+	if err != nil {
+		return err
+	}
+	if err := a.showDecisionLog(ctx, client, page); err != nil || !a.interactive() {
 		return err
 	}
 	a.notef("")
 	return a.chat(ctx, client, channel, defaultUser)
+}
+
+// showDecisionLog prints the log in brief, and writes it as a page if one is named.
+func (a *app) showDecisionLog(ctx context.Context, client *service.Client, page string) error {
+	log, err := a.decisionLog(ctx, client, nil, nil)
+	if err != nil {
+		return err
+	}
+	next := "`bot demo --page decisions.html` writes it as a web page, with a timeline, filters and links."
+	if page != "" {
+		path, err := a.writePage(log, "html", page)
+		if err != nil {
+			return err
+		}
+		next = "Open " + path + " in a browser for its timeline, filters and links."
+	}
+	const newest = 8
+	return a.printf("\nThe decision log, which `bot export` writes in full. %s:\n\n%s\n%s\n", log.Tally(), log.Glance(newest), next)
 }

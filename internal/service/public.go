@@ -1,0 +1,159 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/memory"
+	"github.com/lorebot/lorebot/storage"
+)
+
+// This file holds the requests whose results go to readers outside the chat: the
+// decision log and the MCP server. Their errors reach those readers too, and so
+// name no channel that the readers may not see.
+
+// Public says what such readers may see: the public channels, except those that
+// the access settings now keep Lorebot out of.
+type Public struct {
+	// Also adds channels, by name or id, whatever their audience.
+	Also []string
+}
+
+// scope returns what the readers may see, narrowed to the named channels if there are any.
+func (p Public) scope(c call, only ...string) (memory.Scope, error) {
+	channels, err := c.store.Channels()
+	if err != nil {
+		return memory.Scope{}, err
+	}
+	also, err := channelsNamed(channels, p.Also)
+	if err != nil {
+		return memory.Scope{}, fmt.Errorf("cannot add to the public channels: %w", err)
+	}
+	scope, err := c.memory.PublicScope(also...)
+	if err != nil {
+		return memory.Scope{}, err
+	}
+	known := newDirectory(channels)
+	scope = scope.Narrow(func(channel storage.Channel) bool {
+		return slices.Contains(also, channel.ID) || !known.excluded(c.config.Access, channel.Channel)
+	})
+	if len(only) == 0 {
+		return scope, nil
+	}
+	chosen, err := channelsNamed(scope.Channels(), only)
+	return scope.Narrow(func(channel storage.Channel) bool { return slices.Contains(chosen, channel.ID) }), err
+}
+
+// channelsNamed refuses a name that fits several channels, so that naming one
+// never gives away its namesake.
+func channelsNamed(channels []storage.Channel, names []string) ([]chat.ChannelID, error) {
+	ids := make([]chat.ChannelID, len(names))
+	for i, name := range names {
+		found := matching(channels, name)
+		if err := exactlyOne(name, len(found)); err != nil {
+			return nil, err
+		}
+		ids[i] = found[0].ID
+	}
+	return ids, nil
+}
+
+func exactlyOne(name string, found int) error {
+	switch found {
+	case 0:
+		return fmt.Errorf("no channel called %q can be read", name)
+	case 1:
+		return nil
+	}
+	return fmt.Errorf("%d channels are called %q; give an id instead", found, name)
+}
+
+// PublicEntries lists ledger entries across channels.
+type PublicEntries struct {
+	Public
+	Only  []string // the channels to keep to; nil for all
+	Query memory.ListQuery
+}
+
+// Entries is the result of [PublicEntries].
+type Entries struct {
+	memory.Listing
+	Channels []storage.Channel // that were read, by name
+}
+
+func (r PublicEntries) run(_ context.Context, c call) (Entries, error) {
+	scope, err := r.scope(c, r.Only...)
+	if err != nil {
+		return Entries{}, err
+	}
+	listing, err := c.memory.List(scope, r.Query)
+	return Entries{listing, scope.Channels()}, err
+}
+
+// PublicSearch searches messages and entries.
+type PublicSearch struct {
+	Public
+	Query string
+	Limit int
+}
+
+func (r PublicSearch) run(ctx context.Context, c call) (memory.Results, error) {
+	scope, err := r.scope(c)
+	if err != nil {
+		return memory.Results{}, err
+	}
+	return c.memory.Search(ctx, scope, r.Query, r.Limit)
+}
+
+// PublicSummary asks for the memory of a conversation, named as for [Resolve].
+type PublicSummary struct {
+	Public
+	Name   string
+	Detail memory.Detail
+	Since  time.Time
+}
+
+func (r PublicSummary) run(_ context.Context, c call) (memory.Overview, error) {
+	scope, err := r.scope(c)
+	if err != nil {
+		return memory.Overview{}, err
+	}
+	found, err := c.find(scope.Channels(), r.Name)
+	if err := cmp.Or(err, exactlyOne(r.Name, len(found))); err != nil {
+		return memory.Overview{}, err
+	}
+	return c.memory.Overview(found[0], r.Detail, r.Since)
+}
+
+// PublicWhy explains the entry with an id, or without one the entry that best
+// matches a query, a decision if any does.
+type PublicWhy struct {
+	Public
+	ID, Query string
+}
+
+func (r PublicWhy) run(ctx context.Context, c call) (memory.Explanation, error) {
+	scope, err := r.scope(c)
+	if err != nil {
+		return memory.Explanation{}, err
+	}
+	if strings.TrimSpace(r.ID) != "" {
+		return c.memory.Why(scope, r.ID)
+	}
+	const candidates = 5
+	results, err := c.memory.Search(ctx, scope, r.Query, candidates)
+	if err != nil {
+		return memory.Explanation{}, err
+	}
+	if len(results.Entries) == 0 {
+		return memory.Explanation{}, errors.New("no entry matches; a search may find messages that do")
+	}
+	best := max(slices.IndexFunc(results.Entries, func(entry memory.Entry) bool { return entry.Kind == storage.Decision }), 0)
+	return c.memory.Why(scope, results.Entries[best].ID)
+}

@@ -1,0 +1,65 @@
+package memory
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/storage"
+)
+
+// ListQuery selects entries for [Memory.List]. Its zero value selects all.
+type ListQuery struct {
+	Kinds    []Kind    // nil for all
+	Standing bool      // only those in force
+	Since    time.Time // only those that changed after it
+	Skip     int       // how many of the newest to pass over
+	Limit    int       // zero for no limit
+}
+
+// Listing is a stretch of the ledgers of some channels.
+type Listing struct {
+	// Entries are ordered by when they were first said, newest first.
+	Entries []Entry
+	// Total counts the selected entries, before Skip and Limit.
+	Total int
+	// Uncompacted counts the messages that the ledgers do not reflect yet.
+	Uncompacted int
+}
+
+// List returns entries from every channel of a scope.
+func (m *Memory) List(scope Scope, q ListQuery) (Listing, error) {
+	var entries []storage.Entry
+	for channel := range scope.channels {
+		own, err := m.store.Entries(storage.EntryQuery{Channel: channel, Kinds: q.Kinds, Standing: q.Standing, Since: q.Since})
+		if err != nil {
+			return Listing{}, err
+		}
+		entries = append(entries, own...)
+	}
+	listing := Listing{Total: len(entries)}
+	slices.SortFunc(entries, func(a, b storage.Entry) int { return bySaying(b, a) })
+	entries = entries[min(max(q.Skip, 0), len(entries)):]
+	if q.Limit > 0 {
+		entries = entries[:min(q.Limit, len(entries))]
+	}
+	waiting, err := m.store.Waiting(true)
+	if err != nil {
+		return Listing{}, err
+	}
+	for _, conversation := range waiting {
+		if scope.Contains(conversation.ID.Channel) {
+			listing.Uncompacted += conversation.Pending
+		}
+	}
+	listing.Entries, err = m.views(scope, entries...)
+	return listing, err
+}
+
+// Narrow returns the part of a scope that keep accepts.
+func (s Scope) Narrow(keep func(storage.Channel) bool) Scope {
+	narrowed := Scope{channels: maps.Clone(s.channels)}
+	maps.DeleteFunc(narrowed.channels, func(_ chat.ChannelID, channel storage.Channel) bool { return !keep(channel) })
+	return narrowed
+}
