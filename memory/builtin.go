@@ -54,12 +54,16 @@ func (m *Memory) quotedSummary(s *span, p *part) storage.Summary {
 		texts = strings.Split(prior.Text, "\n")
 		speakers = make([]string, len(texts))
 	}
-	for _, message := range p.messages {
+	summary, messages := s.blankSummary(p), p.messages
+	if p.opens { // replies make little sense without the message that they answer
+		messages = p.all()
+		summary.Basis.Messages = append(summary.Basis.Messages, p.lead[0].Seq)
+	}
+	for _, message := range messages {
 		if message.Author.Role == chat.Person && !message.Addressed {
 			texts, speakers = append(texts, message.Text), append(speakers, plainName(message.Author.Name))
 		}
 	}
-	summary := s.blankSummary(p)
 	summary.Text, summary.Origin = gist(texts, speakers), storage.ByQuoting
 	return summary
 }

@@ -99,6 +99,21 @@ func TestEditsAndDeletionsLeaveTheSummaryAtOnce(t *testing.T) {
 	})
 }
 
+func TestAThreadsRecapQuotesItsParentUntilThatIsDeleted(t *testing.T) {
+	onBoth(t, func(w *world) {
+		w.start()
+		parent := w.tell(w.general, w.ben, "Where does the nightly invoice export write its files?")
+		thread := w.Thread(w.general, parent)
+		w.tell(thread, w.ana, "The archive bucket holds the export files for a year.")
+		must(w.memory.Compact(w.t.Context(), memory.Job{}))
+		w.wantIn(w.command(w.general, w.ben, "/summary").Text, "RECAP", "Thread", "Ben: Where does the nightly", "\n", "Ana: The archive bucket")
+
+		w.Delete(w.general, parent)
+		w.tell(w.general, w.ben, "ok")
+		w.wantNotIn(w.command(w.general, w.ben, "/summary full").Text, "nightly")
+	})
+}
+
 func TestSummarySinceATimeOrSinceTheAskerLastSpoke(t *testing.T) {
 	onBoth(t, func(w *world) {
 		w.SayAt(w.general, w.ana, postgres, time.Now().Add(-5*24*time.Hour))

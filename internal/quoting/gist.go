@@ -2,6 +2,7 @@ package quoting
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -27,7 +28,7 @@ type candidate struct {
 // A sentence scores by how many messages share its topics, and a topic counts only
 // until a sentence with it is picked, so that the gist does not repeat itself.
 func Gist(messages []string, limit int) []Excerpt {
-	const mostExcerpts, leastScore = 6, 1.5
+	const mostExcerpts, leastScore = 3, 1.5
 	candidates, mentions := gistCandidates(messages)
 	for range mostExcerpts {
 		var best *candidate
@@ -45,6 +46,11 @@ func Gist(messages []string, limit int) []Excerpt {
 		limit -= len(best.Sentence)
 		for _, topic := range best.topics {
 			delete(mentions, topic)
+		}
+		for i := range candidates {
+			if candidates[i].Message == best.Message {
+				candidates[i].weight /= 3 // a reply tells more than more of the same message
+			}
 		}
 	}
 	var gist []Excerpt
@@ -79,7 +85,11 @@ func gistCandidates(messages []string) ([]candidate, map[string]int) {
 }
 
 var pleasantry = pattern(`^(?:thanks?|thx|good (?:morning|night|luck|evening)|morning|congrat\w+|happy|welcome|bye|see you|have a|hope|glad|wow|love|nice|awesome)\b`,
-	`\b(?:how (?:are|was|is) (?:you|your|everyone)|weekend)\b`)
+	`\b(?:how (?:are|was|is) (?:you|your|everyone)|weekend|thanks for)\b`)
+
+// fragment matches what makes no sense out of its place: a remark in brackets, a
+// command with no words around it, a sentence that trails off.
+var fragment = regexp.MustCompile("^\\(.*\\)\\W*$|^`[^`]*`\\W*$|(?:\\.\\.|…)$")
 
 func newCandidate(message int, s sentence) candidate {
 	const leastTopics = 3
@@ -96,10 +106,13 @@ func newCandidate(message int, s sentence) candidate {
 	case states:
 		c.weight = 4
 	case len(c.topics) < leastTopics || joke.MatchString(text) || smallTalk.MatchString(text) || pleasantry.MatchString(text):
+	case fragment.MatchString(s.text):
 	case dangling.MatchString(text):
 		c.weight = 0.6
 	case message == 0: // it usually sets the subject
-		c.weight = 1.5
+		c.weight = 3
+	case strings.HasSuffix(s.text, "?"): // its answer tells more
+		c.weight = 0.6
 	default:
 		c.weight = 1
 	}

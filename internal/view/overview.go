@@ -1,6 +1,7 @@
 package view
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/lorebot/lorebot/internal/markdown"
@@ -23,7 +24,7 @@ func Overview(o memory.Overview) string {
 		}
 		d.section(memory.Heading(kind), list)
 	}
-	d.section("RECAP", recaps(o.Recaps))
+	d.section("RECAP", recaps(o))
 	d.add(footnote(o))
 	return d.String()
 }
@@ -55,16 +56,37 @@ func emptiness(o memory.Overview) string {
 	return "No goal, decision, constraint or problem has come up yet. To add one yourself: `/memory remember TEXT`."
 }
 
-func recaps(recaps []memory.Recap) []string {
-	list := make([]string, len(recaps))
-	for i, recap := range recaps {
+// recaps shows prose after its date, and quotes one to a line under it.
+func recaps(o memory.Overview) []string {
+	var list []string
+	for _, recap := range o.Recaps {
 		label := days(recap.From, recap.To)
 		if recap.Thread {
 			label = "Thread, " + label
 		}
-		list[i] = "- " + markdown.Link(label, recap.Link) + ": " + markdown.Escape(recap.Text)
+		line := "- " + markdown.Link(label, recap.Link)
+		if !recap.Quoted {
+			list = append(list, line+": "+markdown.Escape(recap.Text))
+			continue
+		}
+		lines := []string{line}
+		for quote := range strings.SplitSeq(recap.Text, "\n") {
+			if recap.Thread || !opensThread(o, quote) {
+				lines = append(lines, "  - "+markdown.Escape(quote))
+			}
+		}
+		if len(lines) > 1 {
+			list = append(list, strings.Join(lines, "\n"))
+		}
 	}
 	return list
+}
+
+// opensThread reports whether a quote from the channel is shown with its replies too.
+func opensThread(o memory.Overview, quote string) bool {
+	return slices.ContainsFunc(o.Recaps, func(recap memory.Recap) bool {
+		return recap.Thread && slices.Contains(strings.Split(recap.Text, "\n"), quote)
+	})
 }
 
 // footnote says how far the overview can be trusted, and what it leaves out.

@@ -73,6 +73,23 @@ RECAP
 1,200 messages, 3 not compacted yet. 1 more entry is in /summary full. Quoting without a model. Recording is paused; /memory resume starts it again.`)
 }
 
+func TestQuotesStandOneToALineAndOnce(t *testing.T) {
+	wantShown(t, view.Overview(memory.Overview{Channel: "infra", Recaps: []memory.Recap{
+		{Text: "Ana: The export times out", From: march(1), To: march(1), Quoted: true},
+		{Text: "Ana: The export times out\nBen: Run it as a *job*", From: march(2), To: march(2), Quoted: true, Thread: true},
+		{Text: "Ben: The audit starts in May", From: march(3), To: march(4), Quoted: true},
+	}}), `
+Memory of #infra
+
+RECAP
+
+- Thread, 2 Mar 2026
+  - Ana: The export times out
+  - Ben: Run it as a *job*
+- 3 Mar to 4 Mar 2026
+  - Ben: The audit starts in May`)
+}
+
 func TestAnEmptyOverviewSaysWhy(t *testing.T) {
 	for want, overview := range map[string]memory.Overview{
 		"Nothing has been said here yet":                      {},
