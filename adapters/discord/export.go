@@ -8,25 +8,19 @@ import (
 	"iter"
 
 	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/internal/jsonfile"
 )
 
-// A file may be of any size, but no one value in it.
-const (
-	exportHeadLimit  = 64 << 10
-	exportValueLimit = 16 << 20
-)
+const exportHeadLimit = 64 << 10
 
-var (
-	errNotExport = errors.New("not a DiscordChatExporter file: export the channel with the JSON format")
-	errTooLarge  = fmt.Errorf("a value is larger than the limit of %d MiB: export the channel again", exportValueLimit>>20)
-)
+var errNotExport = errors.New("not a DiscordChatExporter file in the JSON format")
 
 // IsExport reports whether r holds DiscordChatExporter's JSON, whole or cut
 // short. It reads 64 KiB at most.
 func IsExport(r io.Reader) bool {
 	file := newExportFile(io.LimitReader(r, exportHeadLimit))
 	header, err := file.readHeader()
-	return header.Guild.ID != "" && (header.Channel.ID != "" || isCutShort(err))
+	return header.Guild.ID != "" && (header.Channel.ID != "" || errors.Is(err, jsonfile.ErrCutShort))
 }
 
 // ReadExport reads one DiscordChatExporter JSON file as [chat.ExportOptions]
@@ -38,7 +32,7 @@ func ReadExport(r io.Reader, name string, options chat.ExportOptions) iter.Seq2[
 		file := newExportFile(r)
 		for event, err := range file.events(options) {
 			if _, skipped := errors.AsType[*chat.Skipped](err); err != nil && !skipped {
-				err = fmt.Errorf("%s: %s: %w", name, file.position(), explain(err))
+				err = fmt.Errorf("%s: %s: %w; mend the file or export again", name, file.position(), err)
 			}
 			if !yield(event, err) {
 				return
@@ -49,21 +43,19 @@ func ReadExport(r io.Reader, name string, options chat.ExportOptions) iter.Seq2[
 
 // exportFile walks a file's JSON, whose header precedes its messages.
 type exportFile struct {
-	source  *meteredReader
-	decoder *json.Decoder
+	decoder *jsonfile.Decoder
 	row     int // the message being read, from 1
 }
 
 func newExportFile(r io.Reader) *exportFile {
-	source := &meteredReader{Reader: decodeText(r)}
-	return &exportFile{source: source, decoder: json.NewDecoder(source)}
+	return &exportFile{decoder: jsonfile.NewDecoder(r)}
 }
 
 func (f *exportFile) position() string {
 	if f.row == 0 {
 		return "header"
 	}
-	return fmt.Sprintf("message %d, near byte %d", f.row, f.decoder.InputOffset())
+	return fmt.Sprintf("message %d, near line %d", f.row, f.decoder.Line())
 }
 
 func (f *exportFile) events(options chat.ExportOptions) iter.Seq2[chat.Event, error] {
@@ -103,13 +95,13 @@ func (f *exportFile) readHeader() (header exportHeader, err error) {
 		case key == "messages":
 			return header, f.expect('[')
 		case key == "guild":
-			err = f.decode(&header.Guild)
+			err = f.decoder.Decode(&header.Guild)
 		case key == "channel":
-			err = f.decode(&header.Channel)
+			err = f.decoder.Decode(&header.Channel)
 		case key == json.Delim('}'):
 			err = errNotExport
 		default:
-			err = f.decode(new(json.RawMessage))
+			err = f.decoder.Decode(new(json.RawMessage))
 		}
 		if err != nil {
 			return header, err
@@ -150,21 +142,33 @@ func (f *exportFile) rows() iter.Seq2[exportMessage, error] {
 	return func(yield func(exportMessage, error) bool) {
 		for f.row = 1; f.decoder.More(); f.row++ {
 			var row exportMessage
-			err := f.decode(&row)
-			_, wrongType := errors.AsType[*json.UnmarshalTypeError](err)
+			err := f.decoder.Decode(&row)
+			_, wrongType := errors.AsType[*jsonfile.TypeError](err)
 			if !yield(row, err) || err != nil && !wrongType {
 				return
 			}
 		}
-		if err := f.expect(']'); err != nil {
+		if err := f.readEnd(); err != nil {
 			yield(exportMessage{}, err)
 		}
 	}
 }
 
-func (f *exportFile) decode(into any) error {
-	f.source.read = 0
-	return f.decoder.Decode(into)
+// readEnd reads from the last message on. What is missing there loses nothing,
+// but a second document would be lost unseen.
+func (f *exportFile) readEnd() error {
+	if err := f.expect(']'); err != nil {
+		return err
+	}
+	for {
+		token, err := f.decoder.Token()
+		if token == json.Delim('}') {
+			return f.decoder.End()
+		}
+		if err != nil || f.decoder.Decode(new(json.RawMessage)) != nil {
+			return nil //nolint:nilerr // every message has been read
+		}
+	}
 }
 
 func (f *exportFile) expect(delimiter json.Delim) error {
@@ -173,35 +177,4 @@ func (f *exportFile) expect(delimiter json.Delim) error {
 		return errNotExport
 	}
 	return err
-}
-
-func isCutShort(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) }
-
-// explain puts a decoder's error in the operator's terms.
-func explain(err error) error {
-	if isCutShort(err) {
-		return errors.New("the file is cut short: export the channel again for the rest")
-	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("unexpected %s in the field %q: mend it, or export the channel again", wrong.Value, wrong.Field)
-	}
-	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("%w: export the channel again for the rest", err)
-	}
-	return err
-}
-
-// meteredReader keeps a decoder from buffering a value without end.
-type meteredReader struct {
-	io.Reader
-	read int
-}
-
-func (m *meteredReader) Read(p []byte) (int, error) {
-	if m.read > exportValueLimit {
-		return 0, errTooLarge
-	}
-	n, err := m.Reader.Read(p)
-	m.read += n
-	return n, err
 }

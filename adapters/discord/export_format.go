@@ -3,7 +3,6 @@ package discord
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -45,7 +44,7 @@ func (h exportHeader) place() (place, error) {
 	}
 	if p.Type.isThread() {
 		if idTime(h.Channel.CategoryID).IsZero() {
-			return p, errors.New("the thread's categoryId does not name its channel: export it again with a newer DiscordChatExporter")
+			return p, errors.New("the thread's categoryId does not name its channel, as a newer DiscordChatExporter would")
 		}
 		p.ParentID, p.parent = h.Channel.CategoryID, channel{ID: h.Channel.CategoryID, Name: h.Channel.Category}
 	}
@@ -108,14 +107,14 @@ func (e exportMessage) isSpoken() bool {
 
 func (e exportMessage) read(p place) (said chat.Message, err error) {
 	if idTime(e.ID).IsZero() || e.Author.ID == "" {
-		return said, errors.New("it lacks its id or its author's: export the channel again")
+		return said, errors.New("it lacks its id or its author's")
 	}
 	m := message{body: e.body(), ID: e.ID, Author: e.Author.user()}
 	if m.Time, err = time.Parse(time.RFC3339, e.Timestamp); err == nil && e.Edited != "" {
 		m.Edited, err = time.Parse(time.RFC3339, e.Edited)
 	}
 	if err != nil {
-		return said, fmt.Errorf("%w: mend it, or export the channel again", err)
+		return said, err
 	}
 	if e.Type == "Reply" {
 		m.Type, m.Reference.MessageID = replyMessage, e.Reference.MessageID

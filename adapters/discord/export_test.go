@@ -123,7 +123,7 @@ func TestABadMessageIsNamedAndPassedOver(t *testing.T) {
 	equal(t, "texts", texts(got.Page), []string{"good"})
 	equal(t, "faults", len(got.Faults), 4)
 	for i, fault := range got.Faults {
-		failsWith(t, errors.New(fault), fmt.Sprintf("a.json: message %d, near byte", i+1))
+		failsWith(t, errors.New(fault), fmt.Sprintf("a.json: message %d, near line %d: ", i+1, i+2))
 	}
 }
 
@@ -136,6 +136,13 @@ func TestACutAnywhereKeepsWhatPrecedesIt(t *testing.T) {
 			t.Fatalf("%q gave %+v", file[:cut], got)
 		}
 	}
+}
+
+func TestJoinedFilesAreAFault(t *testing.T) {
+	file := export("10", textChannel, row("1", `"content":"one"`))
+	got := read(file+file, chat.ExportOptions{})
+	equal(t, "texts", texts(got.Page), []string{"one"})
+	failsWith(t, errors.New(strings.Join(got.Faults, "")), "two files had been joined")
 }
 
 type endless struct{}

@@ -3,7 +3,6 @@ package slack
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"iter"
 	"maps"
@@ -32,7 +31,8 @@ func IsExport(fsys fs.FS) bool {
 
 // ReadExport reads an export by Slack or by slackdump, as [chat.ExportOptions]
 // describes. It holds one day's file in memory at a time, and refuses a file of
-// more than 512 MB. Each channel's messages come oldest first.
+// more than 512 MiB or a row of more than 16 MiB. Each channel's messages come
+// oldest first.
 func ReadExport(fsys fs.FS, options chat.ExportOptions) iter.Seq2[chat.Event, error] {
 	return func(yield func(chat.Event, error) bool) {
 		root, found := exportRoot(fsys)
@@ -71,6 +71,7 @@ type listing struct {
 	IsPrivate   bool     `json:"is_private"`
 	IsShared    bool     `json:"is_shared"`
 	IsExtShared bool     `json:"is_ext_shared"`
+	IsOrgShared bool     `json:"is_org_shared"`
 
 	visibility chat.Visibility
 }
@@ -120,13 +121,14 @@ func (x *export) read() {
 func (x *export) readUsers() {
 	teams := map[string]int{}
 	for _, name := range []string{"org_users.json", "users.json"} {
-		for _, u := range optionalRows[user](x, name) {
-			x.users[u.ID] = u
+		eachListed(x, name, func(u *user) error {
+			x.users[u.ID] = *u
 			teams[u.Team]++
 			if u.IsBot && strings.EqualFold(u.name(), appName) {
 				x.self.user = u.ID
 			}
-		}
+			return nil
+		})
 	}
 	for _, team := range slices.Sorted(maps.Keys(teams)) {
 		if teams[team] > teams[x.team] || x.team == "" {
@@ -135,35 +137,36 @@ func (x *export) readUsers() {
 	}
 }
 
+// readListings returns each channel once. An export that was refreshed after a
+// channel turned private can list it twice, and the narrower listing wins.
 func (x *export) readListings() []listing {
 	var all []listing
+	position := map[string]int{}
 	for _, list := range []struct {
 		name       string
 		visibility chat.Visibility
 	}{{"channels.json", chat.Public}, {"groups.json", chat.Private}, {"mpims.json", chat.Direct}, {"dms.json", chat.Direct}} {
-		for i, channel := range optionalRows[listing](x, list.name) {
+		eachListed(x, list.name, func(channel *listing) error {
 			if channel.ID == "" {
-				x.emit(nil, fmt.Errorf("%s: row %d has no id", list.name, i+1))
-				continue
+				return errors.New("it has no id")
 			}
 			if channel.visibility = list.visibility; channel.IsPrivate && list.visibility == chat.Public {
 				channel.visibility = chat.Private
 			}
-			if channel.visibility == chat.Public {
-				x.names[channel.ID] = channel.Name
+			if at, listed := position[channel.ID]; !listed {
+				position[channel.ID], all = len(all), append(all, *channel)
+			} else if all[at].visibility == chat.Public {
+				all[at].visibility = channel.visibility
 			}
-			all = append(all, channel)
+			return nil
+		})
+	}
+	for _, channel := range all {
+		if channel.visibility == chat.Public {
+			x.names[channel.ID] = channel.Name
 		}
 	}
 	return all
-}
-
-func optionalRows[T any](x *export, name string) []T {
-	rows, err := readRows[T](x.fsys, name)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		x.emit(nil, err)
-	}
-	return rows
 }
 
 func (x *export) describe(channel listing) chat.Channel {
@@ -175,7 +178,7 @@ func (x *export) describe(channel listing) chat.Channel {
 		Links:     permalinks(x.options.LinkBase, channel.ID),
 		Audience: chat.Audience{
 			Visibility:  channel.visibility,
-			MembersOnly: len(channel.Members) > 0 && !hasOutsider && !channel.IsShared && !channel.IsExtShared,
+			MembersOnly: len(channel.Members) > 0 && !hasOutsider && !channel.IsShared && !channel.IsExtShared && !channel.IsOrgShared,
 		},
 	}
 }
@@ -227,30 +230,28 @@ func (x *export) emitMessages(messages []chat.Message) {
 // readDay appends a file's messages to a list. It yields deletions at once.
 func (x *export) readDay(list []chat.Message, channel string, direct bool, name string) []chat.Message {
 	r := reader{source: x, self: x.self}
-	err := eachRow(x.fsys, name, func(row int, m *message) {
+	eachRow(x, name, func(m *message) error {
 		if id := m.deleted(); id != "" {
 			x.emit(chat.MessageDeleted{Message: chat.MessageRef{Channel: channelID(channel), ID: id}}, nil)
-			return
+			return nil
 		}
 		if m.Subtype == "message_changed" {
 			m = m.edit()
 		}
 		if m == nil || !m.isSpeech() {
 			x.skipped[skippedNotices]++
-			return
+			return nil
 		}
 		switch said, err := r.read(channel, direct, m); {
 		case m.TS == "" || err == nil && said.Text == "":
 			x.skipped[skippedEmpty]++
 		case err != nil:
-			x.emit(nil, fmt.Errorf("%s: row %d: %w", name, row, err))
+			return err
 		default:
 			list = append(list, said)
 		}
+		return nil
 	})
-	if err != nil {
-		x.emit(nil, err)
-	}
 	return list
 }
 

@@ -4,11 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path"
+	"strings"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/lorebot/lorebot/internal/jsonfile"
 )
 
 // maxExportFile is the size, in bytes, of the largest file that is read.
@@ -36,51 +38,56 @@ func exportRoot(fsys fs.FS) (root fs.FS, found bool) {
 // folderKey matches a channel's name with its folder's, which macOS may have decomposed.
 func folderKey(name string) string { return norm.NFC.String(name) }
 
-func readRows[T any](fsys fs.FS, name string) (rows []T, err error) {
-	err = eachRow(fsys, name, func(_ int, row *T) { rows = append(rows, *row) })
-	return rows, err
-}
-
-// eachRow streams the objects of a file that holds a JSON array, counting from
-// one. The rows before a fault are kept.
-func eachRow[T any](fsys fs.FS, name string, visit func(number int, row *T)) error {
-	f, err := fsys.Open(name)
+// eachRow streams the objects of a file that holds a JSON array. A row that cannot
+// be read, or that visit refuses, is reported with its place and passed over. Where
+// the JSON itself is broken, reading ends, and the rows before stand.
+func eachRow[T any](x *export, name string, visit func(row *T) error) {
+	f, err := x.fsys.Open(name)
 	if err != nil {
-		return err
+		x.emit(nil, err)
+		return
 	}
 	defer f.Close()
 	if info, err := f.Stat(); err == nil && info.Size() > maxExportFile {
-		return fmt.Errorf("%s is larger than the limit of %d MB; export a shorter period", name, maxExportFile>>20)
+		x.emit(nil, fmt.Errorf("%s is larger than the limit of %d MiB; export a shorter period", name, maxExportFile>>20))
+		return
 	}
 
-	decoder := json.NewDecoder(asText(f))
-	broken := func(row int, err error) error {
-		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			err = errors.New("the file is cut short")
+	decoder, number := jsonfile.NewDecoder(f), 1
+	report := func(err error) {
+		if err != nil {
+			x.emit(nil, fmt.Errorf("%s: row %d, near line %d: %w; mend the file or export again", name, number, decoder.Line(), err))
 		}
-		return fmt.Errorf("%s: row %d, after byte %d: %w; mend the file or export again", name, row, decoder.InputOffset(), err)
 	}
-	switch start, err := decoder.Token(); {
-	case err != nil:
-		return broken(1, err)
-	case start == nil: // slackdump writes an empty list as null
-		return nil
-	case start != json.Delim('['):
-		return broken(1, errors.New("not a JSON array"))
+	if start, err := decoder.Token(); start != json.Delim('[') {
+		if start != nil { // slackdump writes an empty list as null
+			err = errors.New("not a JSON array")
+		}
+		report(err)
+		return
 	}
-	number := 1
-	for ; decoder.More(); number++ {
+	for ; decoder.More() && !x.stopped; number++ {
 		var row T
-		if err := decoder.Decode(&row); err != nil {
-			// A row that is no object is visited empty.
-			if _, ok := errors.AsType[*json.UnmarshalTypeError](err); !ok {
-				return broken(number, err)
-			}
+		err := decoder.Decode(&row)
+		switch wrong, ok := errors.AsType[*jsonfile.TypeError](err); {
+		case err != nil && !ok:
+			report(err)
+			return
+		case ok && wrong.Field != "" && !strings.Contains(wrong.Field, "."):
+			report(err)
+		default: // apps fill the deeper fields as they like, and a row that is no object is visited empty
+			report(visit(&row))
 		}
-		visit(number, &row)
 	}
-	if _, err := decoder.Token(); err != nil {
-		return broken(number, err)
+	if _, err = decoder.Token(); err == nil {
+		err = decoder.End()
 	}
-	return nil
+	report(err)
+}
+
+// eachListed is eachRow for a list that an export may lack.
+func eachListed[T any](x *export, name string, visit func(row *T) error) {
+	if _, err := fs.Stat(x.fsys, name); !errors.Is(err, fs.ErrNotExist) {
+		eachRow(x, name, visit)
+	}
 }
