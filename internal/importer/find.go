@@ -14,6 +14,9 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
 
 	"github.com/lorebot/lorebot/adapters/discord"
 	"github.com/lorebot/lorebot/adapters/slack"
@@ -25,6 +28,8 @@ const (
 	headBytes = 128 << 10
 	// maxUnpacked bounds the JSON in one zip. The readers bound each file or message.
 	maxUnpacked = 64 << 30
+	// maxDepth bounds how far down folders are looked through.
+	maxDepth = 32
 
 	expected = "give a Slack export's zip or folder, or JSON from DiscordChatExporter"
 )
@@ -79,13 +84,17 @@ func only(err error) Export { return func(yield func(chat.Event, error) bool) { 
 // tree looks through a folder or a zip, which must hold something.
 func (f *finder) tree(files fs.FS, name string) {
 	before := f.found
-	f.folder(files, name)
+	f.folder(files, name, 0)
 	if f.found == before {
 		f.fault(name, errors.New("holds no export; "+expected))
 	}
 }
 
-func (f *finder) folder(files fs.FS, name string) {
+func (f *finder) folder(files fs.FS, name string, depth int) {
+	if depth > maxDepth {
+		f.fault(name, fmt.Errorf("lies more than %d folders deep; give the export's own folder", maxDepth))
+		return
+	}
 	// IsExport would also accept the folder above an export, which may hold others.
 	if _, err := fs.Stat(files, "channels.json"); err == nil && slack.IsExport(files) {
 		f.export(within(name, slack.ReadExport(files, f.options)))
@@ -106,7 +115,7 @@ func (f *finder) folder(files fs.FS, name string) {
 			if sub, err := fs.Sub(files, base); err != nil {
 				f.fault(filepath.Join(name, base), err)
 			} else {
-				f.folder(sub, filepath.Join(name, base))
+				f.folder(sub, filepath.Join(name, base), depth+1)
 			}
 		case extension == ".json" || extension == ".zip":
 			f.file(files, base, filepath.Join(name, base), false)
@@ -159,6 +168,7 @@ func openZip(file fs.File) (*zip.Reader, error) {
 	}
 	var unpacked uint64
 	for _, member := range archive.File {
+		member.Name = portableName(member.Name)
 		if strings.EqualFold(path.Ext(member.Name), ".json") {
 			unpacked += min(member.UncompressedSize64, maxUnpacked+1)
 		}
@@ -167,6 +177,16 @@ func openZip(file fs.File) (*zip.Reader, error) {
 		}
 	}
 	return archive, nil
+}
+
+// portableName mends a name that was zipped on Windows, which the zip's folders
+// would otherwise list wrongly or not at all. The zip's own flag for UTF-8 is no
+// guide: Slack does not set it.
+func portableName(name string) string {
+	if !utf8.ValidString(name) {
+		name, _ = charmap.CodePage437.NewDecoder().String(name) // every byte has a character
+	}
+	return strings.ReplaceAll(name, `\`, "/")
 }
 
 // within says in an export's faults which export they are in.

@@ -50,6 +50,21 @@ func (files tree) zip(t *testing.T) string {
 	return buffer.String()
 }
 
+// rawZip returns a Slack export of #café, with the day's file under the given name.
+func rawZip(t *testing.T, day string) string {
+	t.Helper()
+	var buffer bytes.Buffer
+	archive := zip.NewWriter(&buffer)
+	for name, content := range (tree{"channels.json": `[{"id":"C1","name":"café"}]`, day: `[{"ts":"1772442000.000100","user":"U1","text":"hello"}]`}) {
+		w, err := archive.CreateHeader(&zip.FileHeader{Name: name, NonUTF8: true})
+		must(t, err)
+		_, err = w.Write([]byte(content))
+		must(t, err)
+	}
+	must(t, archive.Close())
+	return buffer.String()
+}
+
 func hugeZip(t *testing.T) string {
 	t.Helper()
 	var buffer bytes.Buffer
@@ -70,6 +85,9 @@ func TestExportsAreToldApartByContent(t *testing.T) {
 		"a Slack folder":           {slackExport("in/", "C1"), 1, ""},
 		"a Slack zip by any name":  {tree{"in": slackZip}, 1, ""},
 		"a zip with a top folder":  {tree{"in": slackExport("Équipe export/", "C1").and(tree{"__MACOSX/._x.json": "\x00"}).zip(t)}, 1, ""},
+		"UTF-8 without its flag":   {tree{"in": rawZip(t, "café/2026-03-02.json")}, 1, ""},
+		"names from Windows":       {tree{"in": rawZip(t, "caf\x82\\2026-03-02.json")}, 1, ""},
+		"names from macOS":         {tree{"in": rawZip(t, "cafe\u0301/2026-03-02.json")}, 1, ""},
 		"a Discord file":           {tree{"in": discordExport}, 1, ""},
 		"a zip of Discord files":   {tree{"in": tree{"a/b.json": discordExport}.zip(t)}, 1, ""},
 		"a folder of every kind":   {slackExport("in/a/", "C2").and(tree{"in/b.ZIP": slackZip, "in/c.json": discordExport}), 3, ""},
@@ -83,6 +101,7 @@ func TestExportsAreToldApartByContent(t *testing.T) {
 		"a zip that is cut short": {tree{"in": slackZip[:len(slackZip)/2]}, 0, "cut short"},
 		"a zip in a zip":          {tree{"in": tree{"a.zip": slackZip}.zip(t)}, 0, "a.zip: a zip cannot be read"},
 		"a zip past the limit":    {tree{"in": hugeZip(t)}, 0, "more than 64 GiB"},
+		"folders past the limit":  {tree{"in": tree{strings.Repeat("a/", 40) + "b.json": discordExport, "c.json": discordExport}.zip(t)}, 1, "more than 32 folders deep"},
 		"a broken day":            {slackExport("in/", "C1").and(tree{"in/general/2026-03-01.json": "[{"}), 1, "general/2026-03-01.json"},
 	} {
 		t.Run(name, func(t *testing.T) {
