@@ -19,16 +19,24 @@ func (a *Adapter) Describe(ctx context.Context, channel chat.ChannelID) (chat.Ch
 // describe returns as much as it found out, even with an error. What is missing
 // has its safe value.
 func (a *Adapter) describe(ctx context.Context, id string) (chat.Channel, error) {
-	out := chat.Channel{ID: channelID(id)}
 	self, err := a.directory.identity(ctx)
 	if err != nil {
-		return out, err
+		return chat.Channel{ID: channelID(id)}, err
 	}
-	out.Workspace, out.Links = chat.WorkspaceID(self.team), permalinks(self.url, id)
 	info, err := a.directory.fetchChannel(ctx, id)
 	if err != nil {
-		return out, err
+		return self.unknownChannel(id), err
 	}
+	return a.describeInfo(ctx, self, info)
+}
+
+// unknownChannel is what can be said of a channel without asking Slack.
+func (i identity) unknownChannel(id string) chat.Channel {
+	return chat.Channel{ID: channelID(id), Workspace: chat.WorkspaceID(i.team), Links: permalinks(i.url, id)}
+}
+
+func (a *Adapter) describeInfo(ctx context.Context, self identity, info *slack.Channel) (out chat.Channel, err error) {
+	out = self.unknownChannel(info.ID)
 	out.Name = info.Name
 	switch {
 	case info.IsIM || info.IsMpIM:
@@ -92,10 +100,11 @@ func (a *Adapter) access(ctx context.Context, id string, channels []chat.Channel
 	if len(channels) == 0 {
 		return access, nil
 	}
-	joined, err := a.directory.memberships(ctx, id)
+	memberships, err := a.directory.memberships(ctx, id)
 	if err != nil {
 		return access, err
 	}
+	joined := idSet(memberships)
 	var public map[string]bool
 	if full {
 		if public, err = a.directory.publicChannels(ctx); err != nil {

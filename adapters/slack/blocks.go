@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// maxNesting is far deeper than Slack nests blocks. Each level copies the text below it.
+const maxNesting = 32
+
 // node is any block, element or text object. One loose shape reads the kinds that
 // Slack adds later too.
 type node struct {
@@ -51,18 +54,21 @@ func blocksMarkup(raw json.RawMessage) string {
 	if len(raw) == 0 || lenient(json.Unmarshal(raw, &blocks)) != nil {
 		return ""
 	}
-	return joinLines(markups(blocks)...)
+	return joinLines(markups(blocks, 0)...)
 }
 
-func markups(nodes []node) []string {
+func markups(nodes []node, depth int) []string {
+	if depth == maxNesting {
+		return nil
+	}
 	parts := make([]string, len(nodes))
 	for i := range nodes {
-		parts[i] = nodes[i].markup()
+		parts[i] = nodes[i].markup(depth + 1)
 	}
 	return parts
 }
 
-func (n *node) markup() string {
+func (n *node) markup(depth int) string {
 	switch n.Type {
 	case "actions", "input":
 		return ""
@@ -81,12 +87,12 @@ func (n *node) markup() string {
 	case "emoji":
 		return ":" + n.Name + ":"
 	case "rich_text_section", "rich_text_preformatted", "rich_text_quote":
-		return strings.Join(markups(n.Elements), "")
+		return strings.Join(markups(n.Elements, depth), "")
 	}
 	parts := []string{n.Title.String(), n.Text.String(), n.Body.String(), escaper.Replace(cmp.Or(n.AltText, n.Fallback))}
-	parts = append(append(parts, markups(n.Fields)...), markups(n.Elements)...)
+	parts = append(append(parts, markups(n.Fields, depth)...), markups(n.Elements, depth)...)
 	for _, row := range n.Rows {
-		parts = append(parts, strings.Join(markups(row), " | "))
+		parts = append(parts, strings.Join(markups(row, depth), " | "))
 	}
 	return joinLines(parts...)
 }

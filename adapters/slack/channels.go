@@ -37,6 +37,14 @@ type survey struct {
 	complete bool // and could
 	channels []chat.Channel
 	failed   []string
+	err      error // the first of its failures
+}
+
+func (s *survey) add(channel chat.Channel, err error) {
+	s.channels, s.err = append(s.channels, channel), cmp.Or(s.err, err)
+	if err != nil && !refused(err, "channel_not_found") {
+		s.failed = append(s.failed, channel.ID.ID)
+	}
 }
 
 func newTracker(b *backoff.ExponentialBackOff) tracker {
@@ -45,15 +53,16 @@ func newTracker(b *backoff.ExponentialBackOff) tracker {
 
 // resync starts afresh on a new connection. It waits a little for the survey, so
 // that in all but large workspaces Connected comes before any message.
-func (s *session) resync(ctx context.Context, patience <-chan struct{}) {
+func (s *session) resync(ctx context.Context, patience <-chan struct{}) error {
 	s.stopSurvey()
 	s.directory.expire()
 	s.relist, s.pause = true, 0
 	s.startSurvey(ctx)
 	select {
 	case result := <-s.surveys:
-		s.conclude(result)
+		return s.conclude(result)
 	case <-patience:
+		return nil
 	}
 }
 
@@ -72,49 +81,68 @@ func (s *session) stopSurvey() {
 	}
 }
 
+// distrustSurvey has a survey that is under way begin again.
+func (s *session) distrustSurvey() {
+	if s.surveys != nil {
+		s.stopSurvey()
+		s.relist = true
+	}
+}
+
 func (s *session) startSurvey(ctx context.Context) {
 	if s.surveys != nil || !s.online || !s.relist && len(s.doubtful) == 0 {
 		return
 	}
 	ctx, s.cancel = context.WithCancel(ctx)
-	result, relist, ids, pause := make(chan survey, 1), s.relist, maps.Clone(s.doubtful), s.pause
+	result, relist, ids, pause := make(chan survey, 1), s.relist, slices.Sorted(maps.Keys(s.doubtful)), s.pause
 	s.surveys, s.relist = result, false
 	clear(s.doubtful)
 	clear(s.touched)
 	s.workers.Go(func() {
 		select {
 		case <-time.After(pause):
-			result <- s.survey(ctx, relist, ids)
+			if relist {
+				result <- s.surveyAll(ctx, s.self)
+			} else {
+				result <- s.surveySome(ctx, ids)
+			}
 		case <-ctx.Done():
 		}
 	})
 }
 
-func (a *Adapter) survey(ctx context.Context, relist bool, ids map[string]bool) survey {
-	result := survey{listed: relist}
-	var problems []error
-	if relist {
-		usersErr := a.directory.loadUsers(ctx) // without it, members are looked up one by one
-		var err error
-		ids, err = a.directory.memberships(ctx, "")
-		result.complete, problems = err == nil, append(problems, usersErr, err)
+// surveyAll describes the channels from their list. Asking for each would take a
+// minute for every fifty, DMs included.
+func (a *Adapter) surveyAll(ctx context.Context, self identity) survey {
+	usersErr := a.directory.loadUsers(ctx) // without it, members are looked up one by one
+	listed, err := a.directory.memberships(ctx, "")
+	result := survey{listed: true, complete: err == nil, err: cmp.Or(err, usersErr)}
+	for i := range listed {
+		a.directory.learnChannel(&listed[i])
 	}
-	for _, id := range slices.Sorted(maps.Keys(ids)) {
-		channel, err := a.describe(ctx, id)
-		result.channels, problems = append(result.channels, channel), append(problems, err)
-		if err != nil && !refused(err, "channel_not_found") {
-			result.failed = append(result.failed, id)
-		}
+	for i := range listed {
+		result.add(a.describeInfo(ctx, self, &listed[i]))
 	}
-	if err := cmp.Or(problems...); err != nil && ctx.Err() == nil {
-		a.log.Warn("cannot find out who reads some channels; `bot doctor` checks the app's scopes", "error", err)
+	return result
+}
+
+func (a *Adapter) surveySome(ctx context.Context, ids []string) (result survey) {
+	for _, id := range ids {
+		result.add(a.describe(ctx, id))
 	}
 	return result
 }
 
 // conclude delivers what a survey found, and plans another for what it did not.
-func (s *session) conclude(result survey) {
+// Its error ends the run.
+func (s *session) conclude(result survey) error {
 	s.stopSurvey()
+	if refused(result.err, "invalid_auth", "token_revoked", "token_expired", "account_inactive") {
+		return signInRefused(result.err)
+	}
+	if result.err != nil {
+		s.log.Warn("cannot find out who reads some channels; `bot doctor` checks the app's scopes", "error", result.err)
+	}
 	joined := map[string]bool{}
 	for _, channel := range result.channels {
 		joined[channel.ID.ID] = true
@@ -133,6 +161,7 @@ func (s *session) conclude(result survey) {
 	} else {
 		s.backOff.Reset()
 	}
+	return nil
 }
 
 func (s *session) connected(joined map[string]bool, complete bool) {
@@ -143,13 +172,13 @@ func (s *session) connected(joined map[string]bool, complete bool) {
 			event.Channels = append(event.Channels, channelID(id))
 		}
 	}
-	for id, channel := range s.channels {
+	for id := range s.channels {
 		switch {
 		case joined[id]:
 		case complete:
 			delete(s.channels, id)
 		default: // it may have changed while the connection was down
-			s.publish(chat.Channel{ID: channel.ID, Workspace: channel.Workspace, Links: channel.Links})
+			s.publish(s.self.unknownChannel(id))
 			s.doubtful[id] = true
 		}
 	}
@@ -228,16 +257,23 @@ func (s *session) userChanged(before, after user) {
 	if outsider == before.isOutsider(s.self.team) || before.ID == "" {
 		return
 	}
-	if s.surveys != nil { // it may have counted the user already
-		s.stopSurvey()
-		s.relist = true
-	}
+	s.distrustSurvey() // it may have counted the user already
 	for id, channel := range s.channels {
 		if outsider {
 			s.narrow(id)
 		} else if !channel.Audience.MembersOnly {
 			s.doubtful[id] = true
 		}
+	}
+}
+
+// sharingChanged may concern a channel that Lorebot is not in, or one that only
+// the survey under way knows of.
+func (s *session) sharingChanged(ctx context.Context, id string) {
+	if s.channels[id] != nil {
+		s.redescribe(ctx, id)
+	} else {
+		s.distrustSurvey()
 	}
 }
 

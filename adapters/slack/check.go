@@ -32,7 +32,7 @@ func (a *Adapter) checkBotToken(ctx context.Context) []checkup.Finding {
 		return []checkup.Finding{failure(check, err, botTokenRemedy)}
 	}
 	if auth.BotID == "" {
-		return []checkup.Finding{checkup.Fail(check, "it is a person's token, not a bot's", botTokenRemedy)}
+		return []checkup.Finding{failure(check, errNotBot, botTokenRemedy)}
 	}
 	token := checkup.Pass(check, fmt.Sprintf("@%s in %s (%s)", auth.User, auth.Team, auth.TeamID))
 
@@ -56,9 +56,9 @@ func failure(check string, err error, remedy string) checkup.Finding {
 	return checkup.Fail(check, err.Error(), remedyFor(err, remedy))
 }
 
-// remedyFor returns a token's remedy only if it was Slack that refused.
+// remedyFor returns a token's remedy only if the token is at fault.
 func remedyFor(err error, remedy string) string {
-	if _, ok := errors.AsType[slack.SlackErrorResponse](err); ok {
+	if _, ok := errors.AsType[slack.SlackErrorResponse](err); ok && !transient(err) || errors.Is(err, errNotBot) {
 		return remedy
 	}
 	return networkRemedy

@@ -92,7 +92,7 @@ func transient(err error) bool {
 	if _, ok := errors.AsType[slack.SlackErrorResponse](err); ok {
 		return refused(err, "internal_error", "fatal_error", "service_unavailable", "request_timeout", "ratelimited")
 	}
-	return true
+	return !errors.Is(err, errNotBot)
 }
 
 // refused reports whether Slack answered with one of the given error codes.

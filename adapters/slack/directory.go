@@ -4,13 +4,20 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"io"
+	"net/url"
+	"path"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/slack-go/slack"
 )
+
+// errNotBot keeps Lorebot from reading and posting as the person whose token it was given.
+var errNotBot = errors.New("the token is not a bot's")
 
 // identity is who and where Lorebot is.
 type identity struct{ user, bot, name, team, url string }
@@ -94,6 +101,9 @@ func (d *directory) identity(ctx context.Context) (identity, error) {
 	auth, err := fetch(ctx, d.api, func() (*slack.AuthTestResponse, error) { return d.api.AuthTestContext(ctx) })
 	if err != nil {
 		return identity{}, err
+	}
+	if auth.BotID == "" {
+		return identity{}, errNotBot
 	}
 	defer d.lock()()
 	d.self = identity{user: auth.UserID, bot: auth.BotID, name: auth.User, team: auth.TeamID, url: auth.URL}
@@ -179,6 +189,14 @@ func (d *directory) fetchChannel(ctx context.Context, id string) (*slack.Channel
 	return info, err
 }
 
+// learnChannel remembers a channel of a list for [directory.channel].
+func (d *directory) learnChannel(info *slack.Channel) {
+	defer d.lock()()
+	if d.channels[info.ID] == nil { // else an event has had it fetched, perhaps since
+		d.channels[info.ID] = info
+	}
+}
+
 // channel returns a channel's name and kind. It is too stale to judge an audience by.
 func (d *directory) channel(ctx context.Context, id string) (*slack.Channel, error) {
 	d.mu.Lock()
@@ -213,16 +231,15 @@ func (d *directory) publicChannels(ctx context.Context) (map[string]bool, error)
 	return public, nil
 }
 
-// memberships returns the set of channels and DMs that a user is in, of those
-// that Lorebot can see.
-func (d *directory) memberships(ctx context.Context, user string) (map[string]bool, error) {
-	channels, err := fetchAll(ctx, d.api, func(cursor string) ([]slack.Channel, string, error) {
+// memberships returns the channels and DMs that a user is in, of those that
+// Lorebot can see. With no user, they are Lorebot's own.
+func (d *directory) memberships(ctx context.Context, user string) ([]slack.Channel, error) {
+	return fetchAll(ctx, d.api, func(cursor string) ([]slack.Channel, string, error) {
 		return d.api.GetConversationsForUserContext(ctx, &slack.GetConversationsForUserParameters{
 			UserID: user, Cursor: cursor, Limit: listPage - 1,
 			Types: []string{"public_channel", "private_channel", "mpim", "im"},
 		})
 	})
-	return idSet(channels), err
 }
 
 func idSet(channels []slack.Channel) map[string]bool {
@@ -257,8 +274,12 @@ func (l lookups) channelName(id string) string {
 }
 
 // fileText relies on the SDK to send the token only to Slack's hosts and to the
-// API's, and to refuse the sign-in page that stands in for a forbidden file.
+// API's, and to refuse the sign-in page that stands in for a forbidden file. The
+// path is checked here, since on those hosts the token opens more than files.
 func (l lookups) fileText(f file) string {
+	if address, err := url.Parse(f.URL); err != nil || !strings.HasPrefix(path.Clean(address.Path), "/files-pri/") {
+		return ""
+	}
 	var content smallBuffer
 	if l.directory.api.GetFileContext(l.files, f.URL, &content) != nil {
 		return ""

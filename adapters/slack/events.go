@@ -68,9 +68,7 @@ func (s *session) open(ctx context.Context, r reader, request *socketmode.Reques
 		s.untrack(e.Channel)
 		s.emit(chat.ConversationDeleted{Conversation: channelID(e.Channel).Main()})
 	case "channel_shared", "channel_unshared":
-		if s.channels[e.Channel] != nil {
-			s.redescribe(ctx, e.Channel)
-		}
+		s.sharingChanged(ctx, e.Channel)
 	case "channel_id_changed":
 		s.moved(ctx, e.OldChannel, e.NewChannel)
 	case "user_change":

@@ -93,15 +93,12 @@ func (m *message) edit() *message {
 	switch {
 	case current == nil || !current.isSpeech():
 		return nil
-	case previous == nil && current.Edited.TS == "":
-		return nil
-	case previous == nil:
+	case current.Edited.TS != "" && (previous == nil || current.Edited.TS != previous.Edited.TS):
 		return current
-	case reader{source: noSource{}}.text(current) == reader{source: noSource{}}.text(previous):
+	case previous == nil || reader{source: noSource{}}.text(current) == reader{source: noSource{}}.text(previous):
 		return nil
-	case current.Edited.TS == previous.Edited.TS: // an app's update, or a file's removal
-		current.Edited.TS = m.TS
 	}
+	current.Edited.TS = m.TS // an app's update and a file's removal are not marked as edits
 	return current
 }
 
@@ -124,6 +121,8 @@ func (noSource) fileText(file) string      { return "" }
 type reader struct {
 	source
 	self identity
+	// addressed leaves Lorebot's mention out, which is otherwise a name like any other.
+	addressed bool
 }
 
 // read converts speech. Direct says that the channel is a DM with Lorebot.
@@ -134,8 +133,11 @@ func (r reader) read(channel string, direct bool, m *message) (chat.Message, err
 	}
 	out := chat.Message{
 		Conversation: channelID(channel).Main(), ID: chat.MessageID(m.TS),
-		Author: r.author(m), Time: posted, Text: r.text(m),
+		Author: r.author(m), Time: posted,
 	}
+	out.Addressed = out.Author.Role == chat.Person && (direct || r.mentionsSelf(m.Text))
+	r.addressed = out.Addressed
+	out.Text = r.text(m)
 	if m.Thread != m.TS {
 		out.Conversation.Thread = chat.MessageID(m.Thread)
 	}
@@ -144,7 +146,6 @@ func (r reader) read(channel string, direct bool, m *message) (chat.Message, err
 			return chat.Message{}, err
 		}
 	}
-	out.Addressed = out.Author.Role == chat.Person && (direct || r.mentionsSelf(m.Text))
 	return out, nil
 }
 
@@ -169,20 +170,20 @@ func (r reader) author(m *message) chat.Author {
 	id := cmp.Or(m.User, m.BotID, m.Username)
 	author := chat.Author{
 		ID:   chat.UserID(id),
-		Name: cmp.Or(m.Username, known.name(), m.Profile.name(), m.BotProfile.name(), id),
+		Name: cmp.Or(known.name(), m.Profile.name(), m.BotProfile.name(), id),
 	}
 	switch {
 	case r.self.wrote(m):
 		author.Role = chat.Self
 	case m.BotID != "" || known.IsBot || slices.Contains([]string{"", slackbot}, m.User):
-		author.Role = chat.Bot
+		author.Role, author.Name = chat.Bot, cmp.Or(m.Username, author.Name) // an app can sign each post anew
 	}
 	return author
 }
 
 func parseTimestamp(ts string) (time.Time, error) {
 	whole, fraction, _ := strings.Cut(ts, ".")
-	seconds, err := strconv.ParseUint(whole, 10, 34)
+	seconds, err := strconv.ParseUint(whole, 10, 33)
 	micros, fractionErr := strconv.ParseUint(fraction, 10, 64)
 	if err != nil || fractionErr != nil && fraction != "" || len(fraction) > 6 {
 		return time.Time{}, fmt.Errorf("%.40q is not a Slack timestamp such as 1700000000.000100", ts)

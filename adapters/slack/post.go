@@ -69,7 +69,7 @@ func (p *posting) find(ctx context.Context, in chat.ConversationID) error {
 	for request := (chat.HistoryRequest{After: p.since.Add(-clockSkew)}); ; {
 		page, err := p.api.history(ctx, in, window(request))
 		switch {
-		case refused(err, "thread_not_found"): // a reply to a deleted message lands in the channel
+		case in.IsThread() && refused(err, "thread_not_found"): // a reply to a deleted message lands in the channel
 			return p.find(ctx, in.Channel.Main())
 		case err != nil:
 			return err

@@ -26,6 +26,9 @@ const (
 	maxBatch     = 1000
 )
 
+// handshakeTimeout bounds a shutdown too, since a handshake cannot be cancelled.
+const handshakeTimeout = 5 * time.Second
+
 // session is the state of one call of Run. It belongs to that goroutine.
 type session struct {
 	*Adapter
@@ -54,7 +57,7 @@ func (a *Adapter) Run(ctx context.Context, deliver func(context.Context, []chat.
 func (a *Adapter) run(ctx context.Context, deliver func(context.Context, []chat.Event) error) error {
 	self, err := a.signIn(ctx)
 	if err != nil {
-		return fmt.Errorf("sign in to Slack: %w; %s", err, remedyFor(err, botTokenRemedy))
+		return signInRefused(err)
 	}
 	s := &session{Adapter: a, self: self, socket: a.newSocket(), deliver: deliver, tracker: newTracker(a.api.backOff())}
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -69,7 +72,7 @@ func (a *Adapter) run(ctx context.Context, deliver func(context.Context, []chat.
 		case first := <-s.socket.Events:
 			err = s.gather(ctx, first)
 		case result := <-s.surveys:
-			s.conclude(result)
+			err = s.conclude(result)
 		}
 		s.flush(ctx)
 		if err != nil {
@@ -97,7 +100,7 @@ func (a *Adapter) newSocket() *socketmode.Client {
 	dials := rate.NewLimiter(rate.Every(4*a.options.RetryDelay), 20)
 	socket := socketmode.New(a.api.Client, socketmode.OptionPingInterval(a.options.PingTimeout), socketmode.OptionDialer(&websocket.Dialer{
 		Proxy:            http.ProxyFromEnvironment,
-		HandshakeTimeout: requestTimeout,
+		HandshakeTimeout: handshakeTimeout,
 		NetDialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
 			if err := dials.Wait(ctx); err != nil {
 				return nil, err
@@ -107,6 +110,10 @@ func (a *Adapter) newSocket() *socketmode.Client {
 	}))
 	socket.Events = make(chan socketmode.Event, maxBatch)
 	return socket
+}
+
+func signInRefused(err error) error {
+	return fmt.Errorf("sign in to Slack: %w; %s", err, remedyFor(err, botTokenRemedy))
 }
 
 func connectionRefused(err error) error {
@@ -126,7 +133,7 @@ func (s *session) gather(ctx context.Context, first socketmode.Event) error {
 		switch data := event.Data.(type) {
 		case *socketmode.ConnectedEvent:
 			s.online = true
-			s.resync(ctx, files.Done())
+			err = s.resync(ctx, files.Done())
 		case *slack.ConnectingEvent:
 			s.disconnected()
 		case *slack.ConnectionErrorEvent:

@@ -16,8 +16,9 @@ import (
 const maxFileText = 16 << 10
 
 var (
-	// token matches Slack's <target> and <target|label>.
-	token = regexp.MustCompile(`<[^<>\s|]+(?:\|[^<>]*)?>`)
+	// token matches Slack's <target> and <target|label>. Apps leave other angle
+	// brackets unescaped in their blocks, as in List<String>, and those are text.
+	token = regexp.MustCompile(`<(?:[@#!]|[a-zA-Z][a-zA-Z0-9+.-]*:)[^<>\s|:][^<>\s|]*(?:\|[^<>]*)?>`)
 	// fileToken matches the credential that exports append to file addresses.
 	fileToken = regexp.MustCompile(`[?&]t=xox[a-z]-[\w-]+`)
 	unescaper = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&")
@@ -75,6 +76,7 @@ func (r reader) text(m *message) string {
 		body = strings.ReplaceAll(body, guard, "")
 	}
 	parts := []string{r.plain(body)}
+	r.addressed = false // a forwarded mention addresses nobody
 	for i := range m.Attachments {
 		if a := &m.Attachments[i]; !a.isPreview() {
 			parts = append(parts, r.attachment(a))
@@ -94,7 +96,9 @@ func (r reader) attachment(a *attachment) string {
 	}
 	markup := cmp.Or(joinLines(append(parts, blocksMarkup(a.Blocks))...), a.Fallback)
 	if a.IsShare {
-		return joinLines("[forwarded from "+cmp.Or(a.Author, "someone")+"]", r.plain(markup), r.files(a.Files))
+		// Lorebot may be able to open a file that the readers of the forward cannot.
+		files := reader{source: noSource{}}.files(a.Files)
+		return joinLines("[forwarded from "+cmp.Or(a.Author, "someone")+"]", r.plain(markup), files)
 	}
 	return r.plain(joinLines(a.Author, markup, a.Footer))
 }
@@ -117,13 +121,16 @@ func (r reader) files(files []file) string {
 // someone typed never becomes a token.
 func (r reader) plain(markup string) string {
 	if strings.Contains(markup, "<") {
-		if r.mentionsSelf(markup) {
+		if r.addressed {
 			markup = r.withoutMention(markup)
 		}
-		markup = fileToken.ReplaceAllString(token.ReplaceAllStringFunc(markup, r.resolve), "")
+		markup = token.ReplaceAllStringFunc(markup, r.resolve)
 	}
 	if strings.Contains(markup, "&") {
 		markup = unescaper.Replace(markup)
+	}
+	if strings.Contains(markup, "t=xox") {
+		markup = fileToken.ReplaceAllString(markup, "")
 	}
 	return markup
 }
@@ -132,9 +139,6 @@ func (r reader) resolve(token string) string {
 	target, label, _ := strings.Cut(token[1:len(token)-1], "|")
 	switch id := target[1:]; target[0] {
 	case '@':
-		if id == r.self.user {
-			return ""
-		}
 		return "@" + escaper.Replace(cmp.Or(r.user(id).name(), unescaper.Replace(label), id))
 	case '#':
 		if label == "" {
@@ -155,21 +159,28 @@ func (r reader) resolve(token string) string {
 	return label + " (" + target + ")"
 }
 
-func (r reader) mentionsSelf(markup string) bool {
-	_, after, found := strings.Cut(markup, "<@"+r.self.user)
-	for found && !strings.HasPrefix(after, ">") && !strings.HasPrefix(after, "|") {
-		_, after, found = strings.Cut(after, "<@"+r.self.user)
+func (r reader) mentionsSelf(markup string) bool { return r.findMention(markup) != nil }
+
+// findMention returns where Lorebot is first mentioned, or nil.
+func (r reader) findMention(markup string) []int {
+	if r.self.user == "" || !strings.Contains(markup, "<@"+r.self.user) {
+		return nil
 	}
-	return found && r.self.user != ""
+	for _, at := range token.FindAllStringIndex(markup, -1) {
+		if target, _, _ := strings.Cut(markup[at[0]+1:at[1]-1], "|"); target == "@"+r.self.user {
+			return at
+		}
+	}
+	return nil
 }
 
-// withoutMention removes Lorebot's mention with the punctuation that sets it off.
+// withoutMention removes Lorebot's first mention, with the punctuation that sets it off.
 func (r reader) withoutMention(markup string) string {
-	before, after, found := strings.Cut(markup, "<@"+r.self.user+">")
-	if !found {
+	at := r.findMention(markup)
+	if at == nil {
 		return markup
 	}
-	return before + strings.TrimLeft(after, ",: \u00a0")
+	return markup[:at[0]] + strings.TrimLeft(markup[at[1]:], ",: \u00a0")
 }
 
 func joinLines(parts ...string) string {
@@ -179,14 +190,10 @@ func joinLines(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
 }
 
-// asText decodes a file by its byte-order mark, or else as UTF-8.
-func asText(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-}
-
 // readFileText returns a small file's text, or "" if it cannot be read whole.
 func readFileText(r io.Reader) string {
-	text, err := io.ReadAll(io.LimitReader(asText(r), 2*maxFileText+1))
+	decoded := transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	text, err := io.ReadAll(io.LimitReader(decoded, 2*maxFileText+1))
 	if err != nil || len(text) > 2*maxFileText {
 		return ""
 	}

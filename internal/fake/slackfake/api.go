@@ -67,7 +67,12 @@ func (s *Server) call(w http.ResponseWriter, r *http.Request) {
 		answer(w, nil, "unknown_method")
 		return
 	}
-	if refused := s.authenticate(name, cmp.Or(bearer(r), r.PostForm.Get("token"))); refused != "" {
+	token := cmp.Or(bearer(r), r.PostForm.Get("token"))
+	if token == UserToken && name == "auth.test" {
+		answer(w, object{"url": TeamURL, "team": "Fake", "team_id": Team, "user": "person", "user_id": "U0PERSON"}, "")
+		return
+	}
+	if refused := s.authenticate(name, token); refused != "" {
 		answer(w, nil, refused)
 		return
 	}

@@ -94,6 +94,13 @@ func (s *Server) RevokeTokens() {
 	s.announce("tokens_revoked", object{"tokens": object{"bot": []string{BotUser}}})
 }
 
+// Uninstall tells the bot that its app is removed, and refuses its tokens from now on.
+func (s *Server) Uninstall() {
+	defer s.lock()()
+	s.faults.revoked = true
+	s.announce("app_uninstalled", object{})
+}
+
 // LoseEvents makes things happen without the bot being told.
 func (s *Server) LoseEvents(on bool) {
 	defer s.lock()()

@@ -210,7 +210,7 @@ func (s *Server) upload(f File) object {
 	id := s.newID("F")
 	s.files[id] = f.Content
 	if f.URL == "" {
-		f.URL = s.http.URL + "/files/" + id
+		f.URL = s.http.URL + "/files-pri/" + id
 	}
 	return object{"id": id, "name": f.Name, "title": f.Name, "mimetype": f.Mimetype, "size": len(f.Content), "mode": "hosted", "url_private": f.URL}
 }
@@ -226,7 +226,7 @@ func (s *Server) serveFile(w http.ResponseWriter, r *http.Request) {
 	case r.URL.Query().Has("redir"):
 		_, _ = io.WriteString(w, "<html>Sign in</html>")
 	case bearer(r) != BotToken || !s.permits("files:read"):
-		http.Redirect(w, r, "/files/sign-in?redir="+r.URL.Path, http.StatusFound)
+		http.Redirect(w, r, "/files-pri/sign-in?redir="+r.URL.Path, http.StatusFound)
 	default:
 		_, _ = io.WriteString(w, s.files[r.PathValue("id")])
 	}

@@ -30,12 +30,13 @@ import (
 
 // The workspace, and the app that is installed in it.
 const (
-	BotToken = "xoxb-fake-bot"
-	AppToken = "xapp-fake-app"
-	Team     = "T0FAKE"
-	TeamURL  = "https://fake.slack.example/"
-	BotUser  = "U0LOREBOT"
-	Mention  = "<@" + BotUser + ">"
+	BotToken  = "xoxb-fake-bot"
+	AppToken  = "xapp-fake-app"
+	UserToken = "xoxp-fake-person" // only auth.test takes it
+	Team      = "T0FAKE"
+	TeamURL   = "https://fake.slack.example/"
+	BotUser   = "U0LOREBOT"
+	Mention   = "<@" + BotUser + ">"
 
 	botID       = "B0LOREBOT"
 	outsideTeam = "T0OUTSIDE"
@@ -103,7 +104,7 @@ func New(options Options) *Server {
 	mux.HandleFunc("/api/{method}", s.serveAPI)
 	mux.HandleFunc("GET /link/{ticket}", s.serveSocket)
 	mux.HandleFunc("POST /respond/{id}", s.serveResponseURL)
-	mux.HandleFunc("GET /files/{id}", s.serveFile)
+	mux.HandleFunc("GET /files-pri/{id}", s.serveFile)
 	s.http = httptest.NewServer(mux)
 	return s
 }
