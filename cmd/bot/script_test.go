@@ -22,7 +22,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"bot": main})
 
 // TestScripts runs the scenarios in testdata, which use the real program as a
 // person would. Besides testscript's own commands they have those below, and
-// those of world_test.go.
+// those of world_test.go and mcp_test.go.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata",
@@ -30,9 +30,12 @@ func TestScripts(t *testing.T) {
 		RequireExplicitExec: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"await":     awaitCommand,
+			"channel":   channelCommand,
 			"exits":     exitsCommand,
 			"get":       getCommand,
+			"hangup":    hangupCommand,
 			"lock":      lockCommand,
+			"mcp":       mcpCommand,
 			"mode":      modeCommand,
 			"model":     modelCommand,
 			"posted":    postedCommand,

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/lorebot/lorebot/internal/fake/discordfake"
@@ -22,6 +23,7 @@ type world struct {
 	slack   *slackfake.Server
 	discord *discordfake.Server
 	model   *modelfake.Server
+	mcp     *mcp.ClientSession // once a script has used it
 
 	ops, ana, general, bo string
 }
@@ -111,4 +113,14 @@ func getCommand(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Check(err)
 		return fmt.Sprintf("%d %s", response.StatusCode, body)
 	})
+}
+
+// channel adds ID NAME gives Slack a public channel that the bot is not in.
+// channel hides ID makes one private.
+func channelCommand(ts *testscript.TestScript, _ bool, args []string) {
+	if slack := worldOf(ts).slack; args[0] == "adds" {
+		slack.AddChannel(slackfake.Channel{ID: args[1], Name: args[2]})
+	} else {
+		slack.SetPrivate(args[1], true)
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lorebot/lorebot/internal/markdown"
 	"github.com/lorebot/lorebot/internal/view"
@@ -165,6 +166,15 @@ func Evidence(e memory.Entry) []Event {
 		add("Confirmed", &confirmation)
 	}
 	return events
+}
+
+// dueDay spells a due date as other dates are, and returns "" for none.
+func dueDay(due string) string {
+	day, err := time.Parse(time.DateOnly, due)
+	if err != nil {
+		return ""
+	}
+	return day.Format(dayLayout)
 }
 
 // line returns chat text on one line, without the characters that could drive a

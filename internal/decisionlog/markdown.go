@@ -44,8 +44,8 @@ func item(e entry) string {
 	if e.Owner != "" {
 		lines = append(lines, "Owner: "+escape(e.Owner))
 	}
-	if e.Due != "" {
-		lines = append(lines, "Due: "+escape(e.Due))
+	if due := dueDay(e.Due); due != "" {
+		lines = append(lines, "Due: "+due)
 	}
 	if len(e.Replaces) > 0 {
 		lines = append(lines, "Replaces "+strings.Join(e.Replaces, ", "))

@@ -37,7 +37,7 @@ func TestThePageHasTheWholeLedger(t *testing.T) {
 
 - **G9** *(resolved)* Ship the beta
   - Owner: Ben
-  - Due: 2026-04-01
+  - Due: 1 Apr 2026
   - Said by Ana in #design, [21 Mar 2026](https://chat.test/design)
 `
 	if diff := cmp.Diff(want, written(t, New(team()).WriteMarkdown)); diff != "" {

@@ -79,6 +79,9 @@ func TestThePageInABrowser(t *testing.T) {
 		b.expect(`document.querySelector("#D12 .chain ol").innerText.replace(/\s+/g, " ")`,
 			"D7 Queue jobs in Kafka 10 Mar 2026 Why it replays D2 Queue jobs in Redis 2 Mar 2026 Why No reason was given.")
 
+		b.click("#D12 summary")
+		b.expect(`document.querySelector("#D12 details ul").innerText`, "Said by Zoë, 9 Apr 2026\nReason given by Ben, 9 Apr 2026")
+
 		b.fill("#words", "SERVER zoe")
 		b.expectVisible("D12")
 		b.expect(`document.querySelector("#count").innerText`, "Showing 1 of 5 entries.")

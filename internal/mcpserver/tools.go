@@ -22,6 +22,7 @@ import (
 const mostItems = 50
 
 func (s *Server) addTools(server *mcp.Server) {
+	server.AddReceivingMiddleware(clipErrors)
 	addTool(server, "search", "Search the team's chat", s.search,
 		"Find the ledger entries (decisions, goals, constraints, problems, tools and facts) and the chat messages that match some words, best first.")
 	addTool(server, "summary", "Summarise a channel", s.summary,
@@ -39,11 +40,19 @@ func addTool[In, Out any](server *mcp.Server, name, title string, do func(contex
 	}}
 	mcp.AddTool(server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
 		out, err := do(ctx, in)
-		if err != nil {
-			err = errors.New(clip(err.Error(), longestText)) // it may repeat an argument
-		}
 		return nil, out, err
 	})
+}
+
+// clipErrors bounds the tools' errors, and the SDK's own, which may repeat an argument.
+func clipErrors(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		result, err := next(ctx, method, request)
+		if failed, ok := result.(*mcp.CallToolResult); ok && failed != nil && failed.IsError {
+			failed.Content = []mcp.Content{&mcp.TextContent{Text: clip(failed.GetError().Error(), longestText)}}
+		}
+		return result, err
+	}
 }
 
 type searchInput struct {
