@@ -17,7 +17,7 @@ const (
 	cannotAnswer = "Sorry, something went wrong, and I could not answer that."
 	interrupted  = "I am restarting, and will answer this if I am back soon."
 	withdrawn    = "The question was deleted."
-	tooLate      = "Sorry, I did not get to this in time. Please ask again."
+	tooLate      = "Sorry, I did not get to this. Please ask again."
 )
 
 const (
@@ -86,16 +86,28 @@ func (p *platform) tryAnswer(ctx context.Context, a ask) (Outcome, error) {
 	return Answered, nil
 }
 
-// drop closes an ask unanswered. If it was told to wait, that notice is taken back.
+// drop closes an ask unanswered, and takes back any promise of an answer.
 func (p *platform) drop(ctx context.Context, a ask) error {
-	if err := p.store.CloseAsk(a.message.Ref()); err != nil || !a.waited {
+	open, err := p.awaits(a)
+	switch {
+	case err != nil:
+		return err
+	case a.promised && open:
+		err = p.retract(ctx, a, tooLate)
+	case a.promised:
+		err = p.retract(ctx, a, withdrawn)
+	}
+	return errors.Join(err, p.store.CloseAsk(a.message.Ref()))
+}
+
+// retract has an ask's post say why no answer is coming.
+func (p *platform) retract(ctx context.Context, a ask, why string) error {
+	if served, err := p.serves(a.message.Conversation.Channel); !served {
 		return err
 	}
-	text := withdrawn
-	if p.stale(a.message.Time) {
-		text = tooLate
-	}
-	_, err := (&answering{adapter: p.adapter, ask: a}).finish(ctx, text)
+	ending, stop := linger(ctx)
+	defer stop()
+	_, err := (&answering{adapter: p.adapter, ask: a}).finish(ending, why)
 	return err
 }
 

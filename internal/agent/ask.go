@@ -28,8 +28,8 @@ type ask struct {
 	unlogged bool
 	// tried is set when an earlier attempt may have posted something.
 	tried bool
-	// waited is set when it was told to wait, so that it has a post for certain.
-	waited bool
+	// promised is set when a post says that the answer is coming.
+	promised bool
 }
 
 // post returns the one post that an ask gets, however often it is tried.
@@ -87,7 +87,7 @@ func (p *platform) queueAnswer(ctx context.Context, a ask, done func()) bool {
 			var wanted bool
 			if wanted, err = p.wanted(a); wanted {
 				err = p.adapter.Post(ctx, a.post(inLine))
-				a.tried, a.waited = true, err == nil
+				a.tried, a.promised = true, a.promised || err == nil
 			}
 		})
 		return err
@@ -249,20 +249,55 @@ func (p *platform) sweep(ctx context.Context) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	asks, err := p.store.Asks()
+	if err != nil {
+		p.warn(ctx, "the mentions that await an answer could not be read", err, "platform", p.name)
+		return
+	}
+	for ref, inherited := range p.inherited {
+		if !isOpen(asks, ref) {
+			p.retractInherited(ctx, inherited, withdrawn)
+		}
+	}
 	maps.DeleteFunc(p.charged, func(ref chat.MessageRef, _ bool) bool { return !isOpen(asks, ref) })
 	for _, open := range asks {
 		channel := open.Message.Channel
 		if channel.Platform != p.name || p.queued[open.Message] || time.Since(p.held[channel]) < longestHold {
 			continue
 		}
+		_, inherited := p.inherited[open.Message]
 		switch message, failure := p.store.Message(open.Message); {
 		case failure == nil:
-			p.dispatch(ctx, ask{message: message.Message, answerIn: open.AnswerIn, tried: true})
+			delete(p.inherited, open.Message)
+			p.dispatch(ctx, ask{message: message.Message, answerIn: open.AnswerIn, tried: true, promised: inherited})
 		case errors.Is(failure, storage.ErrNotFound): // asked during a pause, so its text was not kept
 			err = errors.Join(err, p.store.CloseAsk(open.Message))
+			if inherited {
+				p.retractInherited(ctx, open, tooLate)
+			}
 		default:
 			err = errors.Join(err, failure)
 		}
 	}
-	p.warn(ctx, "the mentions that await an answer could not be read", err, "platform", p.name)
+	p.warn(ctx, "a mention that awaits an answer could not be read", err, "platform", p.name)
+}
+
+// inherit notes the asks that an earlier process left open. As each gets a sign of
+// life at once, it is taken to have a post that must not be left as it is.
+func (p *platform) inherit() error {
+	asks, err := p.store.Asks()
+	for _, open := range asks {
+		if open.Message.Channel.Platform == p.name {
+			p.inherited[open.Message] = open
+		}
+	}
+	return err
+}
+
+// retractInherited queues the last word on an ask whose text is gone. The caller holds p.mu.
+func (p *platform) retractInherited(ctx context.Context, left storage.Ask, why string) {
+	delete(p.inherited, left.Message)
+	message := chat.Message{Conversation: left.Message.Channel.Main(), ID: left.Message.ID, Time: left.Time}
+	p.errand(ctx, left.AnswerIn, func(ctx context.Context) error {
+		return p.retract(ctx, ask{message: message, answerIn: left.AnswerIn, tried: true}, why)
+	})
 }

@@ -16,7 +16,8 @@
 // answer is posted. The queues are only a cache of the open asks: whatever a
 // crash, a shutdown or an outage leaves open is found again in the store. It is
 // then posted under the same key, by which the adapter takes over a message that
-// the earlier try may have left.
+// the earlier try may have left. If no answer is to come after all, that message is
+// made to say so.
 //
 // # Commands
 //

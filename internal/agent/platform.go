@@ -36,10 +36,11 @@ type platform struct {
 
 	// mu is held from storing a mention until it is queued, so that a sweep does
 	// not take for abandoned an ask that is about to be.
-	mu      sync.Mutex
-	queued  map[chat.MessageRef]bool
-	charged map[chat.MessageRef]bool     // open asks that the rate limit has allowed
-	held    map[chat.ChannelID]time.Time // since when a channel's asks await its catch-up
+	mu        sync.Mutex
+	queued    map[chat.MessageRef]bool
+	charged   map[chat.MessageRef]bool        // open asks that the rate limit has allowed
+	held      map[chat.ChannelID]time.Time    // since when a channel's asks await its catch-up
+	inherited map[chat.MessageRef]storage.Ask // from an earlier process, and not yet dealt with
 
 	// dropped is set when events could not be stored. Not every platform repeats them.
 	dropped atomic.Bool
@@ -53,11 +54,15 @@ func newPlatform(b *Bot, adapter Adapter, c *compactor) *platform {
 		watched: make(chan chat.Message, watchQueue), caughtUp: newSignal(),
 		limit:  rateLimit{perMinute: b.options.Access.AnswersPerMinute, people: map[chat.UserID]*allowance{}},
 		queued: map[chat.MessageRef]bool{}, charged: map[chat.MessageRef]bool{}, held: map[chat.ChannelID]time.Time{},
+		inherited: map[chat.MessageRef]storage.Ask{},
 	}
 }
 
 // run returns once the adapter has stopped, and all the work that it caused.
 func (p *platform) run(ctx context.Context) error {
+	if err := p.inherit(); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var background sync.WaitGroup

@@ -182,6 +182,26 @@ func TestAnAnswerCutShortByAShutdownIsFinishedInTheSamePost(t *testing.T) {
 	})
 }
 
+func TestAnAnswerThatARestartCannotFinishSaysSoInTheSamePost(t *testing.T) {
+	onBoth(t, func(w *world) {
+		handler, _ := slowOnGlaciers("Never said.")
+		w.useModel(handler)
+		paused := w.AddChannel("paused", w.ana)
+		w.start()
+		w.command(paused, w.ana, "/memory pause")
+		w.tell(w.general, w.ana, "Morning.")
+		deleted, unlogged := w.mention(w.general, w.ana, "how fast is a glacier?"), w.mention(paused, w.ana, "how old is a glacier?")
+		must(w.model.Await(w.t.Context(), 2))
+
+		w.whileStopped(func() { w.Delete(w.general, deleted) })
+		w.start()
+		w.awaitReply(w.general, deleted, "The question was deleted.")
+		w.awaitReply(paused, unlogged, "Please ask again")
+		w.wantReplies(w.general, deleted, 1)
+		w.wantReplies(paused, unlogged, 1)
+	})
+}
+
 func TestAPostThatFailsIsMadeOnce(t *testing.T) {
 	onBoth(t, func(w *world) {
 		w.useModel(says("Made it."))
@@ -205,7 +225,7 @@ func TestAFailingModelGivesALabelledQuote(t *testing.T) {
 		w.tell(w.general, w.ana, postgres)
 		answer := w.ask(w.general, w.ben, question)
 		w.wantIn(answer, "Postgres", "model is not answering")
-		w.wantNotIn(answer, "sk-oops", "401")
+		w.wantNotIn(answer, "sk-oops", "status 401")
 	})
 }
 

@@ -58,7 +58,7 @@ func TestAStaleMentionIsStoredAndNotAnswered(t *testing.T) {
 		handler, _ := slowOnGlaciers("Too late.")
 		w.useModel(handler)
 		w.start()
-		w.mention(w.general, w.ana, "how fast is a glacier?")
+		begun := w.mention(w.general, w.ana, "how fast is a glacier?")
 		must(w.model.Await(w.t.Context(), 1))
 		var missed chat.MessageID
 		w.whileStopped(func() { missed = w.mention(w.general, w.ben, "anyone?") })
@@ -68,6 +68,8 @@ func TestAStaleMentionIsStoredAndNotAnswered(t *testing.T) {
 		w.await("the open one to be dropped", func() bool { return w.seen.count(agent.Dropped) == 1 })
 		w.wantLogged(w.general, "how fast is a glacier?", "anyone?")
 		w.wantReplies(w.general, missed, 0)
+		w.wantReplies(w.general, begun, 1)
+		w.wantIn(textOf(w.Replies(w.general, begun)), "Please ask again")
 		if asks := must(w.store.Asks()); len(asks) > 0 {
 			w.t.Errorf("still open: %v", asks)
 		}
