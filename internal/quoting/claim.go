@@ -1,11 +1,11 @@
 package quoting
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/lorebot/lorebot/internal/lazyregexp"
 	"github.com/lorebot/lorebot/internal/terms"
 )
 
@@ -32,11 +32,11 @@ type claim struct {
 }
 
 var (
-	rejection = regexp.MustCompile(`(?i)(?:\b(?:instead of|rather than|in place of|away from)|, not| and not) (?:using )?(.+?)(?:$|,| (?:for|as|to|in|on) )|` +
+	rejection = lazyregexp.New(`(?i)(?:\b(?:instead of|rather than|in place of|away from)|, not| and not) (?:using )?(.+?)(?:$|,| (?:for|as|to|in|on) )|` +
 		`\b(?:switch|mov|migrat|chang)\w* (?:\S+ ){0,5}?(?:from|off) (.+?) (?:to|onto) |\breplac\w+ (.+?) (?:with|by) |` +
 		`\b(?:cho\w+|pick\w*|with|use) \S+ over (.+?)(?:$|,| for )|\b(?:drop|ditch)\w* (.+?) (?:in favou?r of) `)
 	negation  = pattern(`\b(?:not|no|never|against|ruled out|stop(?:ping)? using|drop(?:ping|ped)?|ditch(?:ing|ed)?)\b`)
-	negators  = regexp.MustCompile(`(?i)\b(?:against|ruled out|stop(?:ping)? using|drop(?:ping|ped)?|ditch(?:ing|ed)?|in favou?r of|in place of|away from|replac\w+|over|off)\b`)
+	negators  = lazyregexp.New(`(?i)\b(?:against|ruled out|stop(?:ping)? using|drop(?:ping|ped)?|ditch(?:ing|ed)?|in favou?r of|in place of|away from|replac\w+|over|off)\b`)
 	switching = pattern(`\b(?:switch\w*|instead|chang(?:e|ed|ing)|after all|going back to)\b`)
 	adding    = pattern(`\b(?:also|too|support\w*|add(?:s|ed|ing)?|open|allow\w*|accept\w*|offer\w*|remov\w+|retir\w+|deprecat\w+|block\w*|fix\w*|clos\w+|skip\w*|cancel\w*)\b`)
 	picking   = pattern(
@@ -47,10 +47,10 @@ var (
 	// A number after one of these names a thing, as in "phase 2". Any other is a value.
 	numbered = wordSet(`phase step stage sprint ticket issue bug pr item task team room floor node server cluster shard tier customer
 		project service option plan milestone version release round week day batch`)
-	quantity = regexp.MustCompile(`^([$€£]?)\d[\d,.:]*(%|[a-z]{0,3})$`)
+	quantity = lazyregexp.New(`^([$€£]?)\d[\d,.:]*(%|[a-z]{0,3})$`)
 	day      = pattern(`^(?:` + weekdays + `)s?$`)
 	month    = pattern(`^(?:` + months + `|q[1-4])$`)
-	isoDate  = regexp.MustCompile(`^\d{4}-\d\d-\d\d$`)
+	isoDate  = lazyregexp.New(`^\d{4}-\d\d-\d\d$`)
 	// Search ignores these words, but "before Friday" is not "after Friday".
 	pivots = wordSet(`before after`)
 

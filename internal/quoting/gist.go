@@ -2,9 +2,10 @@ package quoting
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/lorebot/lorebot/internal/lazyregexp"
 )
 
 // Excerpt is a sentence of one of the messages given to [Gist].
@@ -89,7 +90,7 @@ var pleasantry = pattern(`^(?:thanks?|thx|good (?:morning|night|luck|evening)|mo
 
 // fragment matches what makes no sense out of its place: a remark in brackets, a
 // command with no words around it, a sentence that trails off.
-var fragment = regexp.MustCompile("^\\(.*\\)\\W*$|^`[^`]*`\\W*$|(?:\\.\\.|…)$")
+var fragment = lazyregexp.New("^\\(.*\\)\\W*$|^`[^`]*`\\W*$|(?:\\.\\.|…)$")
 
 func newCandidate(message int, s sentence) candidate {
 	const leastTopics = 3

@@ -12,8 +12,9 @@
 package quoting
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/lorebot/lorebot/internal/lazyregexp"
 )
 
 // Kind is what a statement states.
@@ -119,7 +120,7 @@ func read(s sentence) (Statement, bool) {
 }
 
 // plea matches the call for help after a problem, which leaves the problem stated.
-var plea = regexp.MustCompile(`(?i)(?:,| -) (?:any ?(?:one|body|ideas?|help)|(?:can|could|does) (?:any|some)\w+|how (?:do|can) i|what (?:do|can|should) i|please)\b`)
+var plea = lazyregexp.New(`(?i)(?:,| -) (?:any ?(?:one|body|ideas?|help)|(?:can|could|does) (?:any|some)\w+|how (?:do|can) i|what (?:do|can|should) i|please)\b`)
 
 func isLabelledClaim(claim string) bool {
 	text := normalize(claim)
@@ -142,7 +143,7 @@ func classify(claim string, argued bool) (Statement, bool) {
 
 var (
 	undertaking = pattern(`^i (?:will|am going to|am on|own|am taking|can take)\b`)
-	namedOwner  = regexp.MustCompile(`^@?(\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)?) (?:will|is going to|owns|to|is taking|takes|needs to|has to) |` +
+	namedOwner  = lazyregexp.New(`^@?(\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)?) (?:will|is going to|owns|to|is taking|takes|needs to|has to) |` +
 		`^@([\pL\d._-]+) (?:will|is going to|owns|to) |(?i:owner:|owned by|assigned to) @?(\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)?|[\pL\d_-]+)`)
 	nobody = pattern(`^(?:we|you|he|she|they|it|this|that|there|the|our|my|some\w+|any\w+|every\w+|nobody|nothing|` +
 		`who|what|which|people|users|need|want|going|have|get|move|switch|migrate|upgrade|talk|reply|write|remember|today|tomorrow|` +

@@ -1,9 +1,10 @@
 package quoting
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/lorebot/lorebot/internal/lazyregexp"
 )
 
 var labels = map[string]Kind{
@@ -17,7 +18,7 @@ var labels = map[string]Kind{
 	"fact": Fact,
 }
 
-var label = regexp.MustCompile(`^[*_#\s]*([\pL'’ ]{3,20}?)(?: (?:for|on) [^:]{2,30}?)?[*_]*(?::| [-–—] )[*_\s]*`)
+var label = lazyregexp.New(`^[*_#\s]*([\pL'’ ]{3,20}?)(?: (?:for|on) [^:]{2,30}?)?[*_]*(?::| [-–—] )[*_\s]*`)
 
 // cutLabel takes a label such as "Decision:" off a sentence.
 func cutLabel(text string) (kind Kind, body string, ok bool) {
@@ -37,14 +38,14 @@ const merits = `\b(?:cheaper|faster|simpler|easier|safer|smaller|better|fewer|le
 	`gives us|lets us|supports|handles|scales|costs?|lacks?|reliable|would take|no need|(?:do|does) not (?:need|want|support|scale)|can not)\b`
 
 var (
-	reasonMarker = regexp.MustCompile(`(?i)[,;]? (?:[-–—] )?\(?(?:(?:mainly|mostly|simply|just|partly) )?(because(?: of)?|'?cause|cuz|b/?c|since|so that|given that|due to|as|so)(?:,? )|(: | [-–—]+ |—|; )`)
-	reasonFirst  = regexp.MustCompile(`(?i)^(because(?: of)?|since|given that|given|due to|as) ([^,]+), (.+)$|^(.+?)[,;] (?:so|therefore|which is why) (.+)$`)
+	reasonMarker = lazyregexp.New(`(?i)[,;]? (?:[-–—] )?\(?(?:(?:mainly|mostly|simply|just|partly) )?(because(?: of)?|'?cause|cuz|b/?c|since|so that|given that|due to|as|so)(?:,? )|(: | [-–—]+ |—|; )`)
+	reasonFirst  = lazyregexp.New(`(?i)^(because(?: of)?|since|given that|given|due to|as) ([^,]+), (.+)$|^(.+?)[,;] (?:so|therefore|which is why) (.+)$`)
 	// clause matches what has a verb of its own, unlike "since March" or a list after a colon.
 	clause = pattern(`\b(?:is|are|was|were|has|have|had|does|do|can|will|need|needs|want|know|knows|costs?|gives?|saves?|keeps?|supports?|handles?|makes?|lets|requires?|scales?|works?|runs?|means|takes|fits|lacks?)\b`,
 		`^(?:it|we|they|nobody|everyone) \w+`, merits)
 	pronounFirst = pattern(`^(?:it|we|they|that|there|nobody|everyone) `)
 	merit        = pattern(merits)
-	explanation  = regexp.MustCompile(`(?i)^(?:(?:(?:that|this|it)(?:['’]s| is| was) )?(?:(?:mainly|mostly|simply|just|partly) )?(?:because|'?cause|cuz)|` +
+	explanation  = lazyregexp.New(`(?i)^(?:(?:(?:that|this|it)(?:['’]s| is| was) )?(?:(?:mainly|mostly|simply|just|partly) )?(?:because|'?cause|cuz)|` +
 		`(?:mainly|mostly) (?:since|so that|due to|for|as)|so that|(?:the |our |my )?(?:main |only |real )?(?:reason|rationale)(?: being| is| was|s?:)(?: that| because)?|why:),? +(.+)`)
 )
 

@@ -1,8 +1,9 @@
 package quoting
 
 import (
-	"regexp"
 	"slices"
+
+	"github.com/lorebot/lorebot/internal/lazyregexp"
 )
 
 // A rule is one way in which people state a kind of thing. Its patterns are
@@ -171,6 +172,6 @@ func namesTechnology(claim string) bool {
 	return slices.ContainsFunc(parseWords(claim), func(w word) bool { return w.category != "" || w.isName && w.chosen })
 }
 
-var capital = regexp.MustCompile(`^\p{Lu}`)
+var capital = lazyregexp.New(`^\p{Lu}`)
 
 func namesSomething(claim string) bool { return capital.MatchString(claim) || namesTechnology(claim) }

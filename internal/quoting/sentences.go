@@ -1,10 +1,11 @@
 package quoting
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/lorebot/lorebot/internal/lazyregexp"
 )
 
 const (
@@ -22,24 +23,24 @@ type sentence struct {
 }
 
 var (
-	codeBlock = regexp.MustCompile("(?s)```.*?(?:```|$)")
-	bullet    = regexp.MustCompile(`^(?:[-*•]|\d{1,2}[.)]) +(?:\[[ x]\] +)?`)
+	codeBlock = lazyregexp.New("(?s)```.*?(?:```|$)")
+	bullet    = lazyregexp.New(`^(?:[-*•]|\d{1,2}[.)]) +(?:\[[ x]\] +)?`)
 	// notProse matches quotations, shell prompts, log lines, stack traces and source code.
 	notProse = pattern(`^(?:[>$!{<|]|//|\[[^\]]*\d[^\]]*\][^(]|\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:|\w{3} +\d+ \d\d:\d\d:|\d\d:\d\d:\d\d)`,
 		`^\[?(?:E|W|ERROR|WARN|WARNING|INFO|DEBUG|FATAL|TRACE|FAIL)\b[\]: ]`,
 		`^(?i:error|warning|fatal|panic|traceback|bash|sudo|npm err)\b ?[:!(]`, `^\S*(?:Error|Exception):`,
 		`^at \S+\(`, `^[\w./-]+:\d+`, `^\S+@\S+:\S*[$#]`, `\blevel=\w`, `[{}]$`, `\);$`)
-	boundary     = regexp.MustCompile(`[.!?]+["”’)*_]*\s+|\.{2,}|…|[。！？]`)
-	abbreviation = regexp.MustCompile(`(?i)\b(?:e\.g|i\.e|vs|approx|incl|mrs?|ms|dr|st|[ap]\.m|jan|feb|aug|sept?|oct|nov|dec)\.\s+$`)
+	boundary     = lazyregexp.New(`[.!?]+["”’)*_]*\s+|\.{2,}|…|[。！？]`)
+	abbreviation = lazyregexp.New(`(?i)\b(?:e\.g|i\.e|vs|approx|incl|mrs?|ms|dr|st|[ap]\.m|jan|feb|aug|sept?|oct|nov|dec)\.\s+$`)
 
 	// leadIn matches the words before a sentence gets going.
-	leadIn = regexp.MustCompile(`^(?i:(?:(?:ok(?:ay)?|alright|all right|so|and|but|also|well|anyway|yeah|yep|yes|oh|um+|uh+|hmm+|btw|fyi|actually|` +
+	leadIn = lazyregexp.New(`^(?i:(?:(?:ok(?:ay)?|alright|all right|so|and|but|also|well|anyway|yeah|yep|yes|oh|um+|uh+|hmm+|btw|fyi|actually|` +
 		`(?:hi|hey|hello)(?: all| everyone| team| guys| folks| there)?)[,:!]? +(?:[-–—] )?|` +
 		`(?:no|right|great|cool|fine|sure|good|thanks|sorry|team|folks|guys|heads[- ]up|(?:just )?(?:as )?(?:a )?reminder|note|update|` +
 		`for the record|to be clear|(?:just )?to (?:confirm|recap)|again|once more|as (?:agreed|discussed|decided)|change of plans?|decision time|scratch that)(?:[,:!]| [-–—]) +|` +
 		`(?:remember|note) that +|:\w+: +|[\p{So}\x{FE0F}]+ *|[,.] +))+`)
 	// addressee matches "ana: ", "Ana, " and "@ana ".
-	addressee = regexp.MustCompile(`^(?:@?[^\s:,]{2,24} ?[:,>]|@\S+|\S{2,24} -) +`)
+	addressee = lazyregexp.New(`^(?:@?[^\s:,]{2,24} ?[:,>]|@\S+|\S{2,24} -) +`)
 	// opening matches first words that look like an addressee but bear on the meaning.
 	opening = pattern(`^(?:if|maybe|perhaps|ideally|hopefully|apparently|supposedly|alternatively|otherwise|previously|originally|hypothetically|` +
 		`proposal|idea|suggestion|option|question|example|draft|reason|rationale|why|because|context|fixed|done|resolved|solved|` +

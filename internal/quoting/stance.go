@@ -1,9 +1,10 @@
 package quoting
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/lorebot/lorebot/internal/lazyregexp"
 )
 
 // Floats reports whether a sentence plainly asks or suggests, and so settles nothing
@@ -49,7 +50,7 @@ func isQuestion(text string) bool {
 }
 
 var (
-	because = regexp.MustCompile(`(?i) (?:because|since|so that|given that) `)
+	because = lazyregexp.New(`(?i) (?:because|since|so that|given that) `)
 	// A question mark inside a link is followed by the query.
 	questionMark = pattern(`\?(?:$|[^\w])`, `[？¿؟]`)
 	asking       = pattern(

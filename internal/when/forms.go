@@ -1,13 +1,14 @@
 package when
 
 import (
-	"regexp"
 	"time"
+
+	"github.com/lorebot/lorebot/internal/lazyregexp"
 )
 
 // A form is one way to name a time.
 type form struct {
-	pattern *regexp.Regexp
+	pattern lazyregexp.Regexp
 	// read turns the pattern's groups into a stretch. It fails for 30 February.
 	read func(c calendar, groups []string) (reading, bool)
 }
@@ -28,7 +29,7 @@ type calendar struct {
 }
 
 func newForm(pattern string, read func(calendar, []string) (reading, bool)) form {
-	return form{regexp.MustCompile(`\b(?:` + pattern + `)\b`), read}
+	return form{lazyregexp.New(`\b(?:` + pattern + `)\b`), read}
 }
 
 const (

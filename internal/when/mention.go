@@ -1,10 +1,11 @@
 package when
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/lorebot/lorebot/internal/lazyregexp"
 )
 
 // maxText bounds the work on a paste. Dates past it are not read.
@@ -39,9 +40,9 @@ func (m mention) seenFrom(now time.Time, lean tense) mention {
 }
 
 var (
-	literal     = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`|\\w+://\\S+|\\((?:week of )?\\d{4}(?:-\\d\\d){0,2}(?: q\\d)?\\)")
-	sentenceEnd = regexp.MustCompile(`[.!?;]\s|\n`)
-	possessive  = regexp.MustCompile(`^(?:'|’)s\b`)
+	literal     = lazyregexp.New("(?s)```.*?```|`[^`\n]*`|\\w+://\\S+|\\((?:week of )?\\d{4}(?:-\\d\\d){0,2}(?: q\\d)?\\)")
+	sentenceEnd = lazyregexp.New(`[.!?;]\s|\n`)
+	possessive  = lazyregexp.New(`^(?:'|’)s\b`)
 )
 
 // mentions returns the times that text names, in order. Code, links and the dates
@@ -96,17 +97,17 @@ func newMention(text string, start, end int) mention {
 }
 
 var (
-	gluedBefore = regexp.MustCompile(`(?:[/#@$=\\]|\w[-.])$`)
-	gluedAfter  = regexp.MustCompile(`^(?:[/@(\\]|[-.:]\w)`)
+	gluedBefore = lazyregexp.New(`(?:[/#@$=\\]|\w[-.])$`)
+	gluedAfter  = lazyregexp.New(`^(?:[/@(\\]|[-.:]\w)`)
 	// A month alone may be a verb or a person, and four digits may be a port.
-	needsCue = regexp.MustCompile(`^(?:(?:this )?(?:` + fullMonth + `)|\d{4}|\d+ may)$`)
-	timeCue  = regexp.MustCompile(`\b(?:in|on|during|since|before|after|until|till|by|due|between|from|early|late|mid|the|end of|start of|is|for|to) $`)
-	yearCue  = regexp.MustCompile(`\b(?:in|during|since|before|after|until|between|year|end of|(?:spring|summer|autumn|fall|winter)(?: of)?|\d{4} and) $`)
-	monthCue = regexp.MustCompile(`\b(?:in|during|since|before|after|until|till|by|due|between|early|late|mid|start of|(?:` + fullMonth + `) (?:and|or|to)) $`)
-	modalMay = regexp.MustCompile(`^ (?:be|have|not|need|take|want|well|also|still|fail|break|cause|work|help)\b`)
-	ordinal  = regexp.MustCompile(`\b(?:the|first|second|third|fourth|my|our|his|her|their|black|good|cyber) $`)
-	howLong  = regexp.MustCompile(`^(?:with)?in `)
-	cliche   = regexp.MustCompile(`\bat the $`)
+	needsCue = lazyregexp.New(`^(?:(?:this )?(?:` + fullMonth + `)|\d{4}|\d+ may)$`)
+	timeCue  = lazyregexp.New(`\b(?:in|on|during|since|before|after|until|till|by|due|between|from|early|late|mid|the|end of|start of|is|for|to) $`)
+	yearCue  = lazyregexp.New(`\b(?:in|during|since|before|after|until|between|year|end of|(?:spring|summer|autumn|fall|winter)(?: of)?|\d{4} and) $`)
+	monthCue = lazyregexp.New(`\b(?:in|during|since|before|after|until|till|by|due|between|early|late|mid|start of|(?:` + fullMonth + `) (?:and|or|to)) $`)
+	modalMay = lazyregexp.New(`^ (?:be|have|not|need|take|want|well|also|still|fail|break|cause|work|help)\b`)
+	ordinal  = lazyregexp.New(`\b(?:the|first|second|third|fourth|my|our|his|her|their|black|good|cyber) $`)
+	howLong  = lazyregexp.New(`^(?:with)?in `)
+	cliche   = lazyregexp.New(`\bat the $`)
 )
 
 // namesTime weighs the words around a match of a form.
@@ -141,12 +142,12 @@ func (m mention) isCued(words string) bool {
 }
 
 var (
-	habit      = regexp.MustCompile(`\b(?:every|each|any|always|never|usually|weekly|daily|monthly)\b[^,]*$`)
-	each       = regexp.MustCompile(`\b(?:every|each|any)(?: other)? $`)
-	ban        = regexp.MustCompile(`\b(?:no|don't|don’t|do not|must not)\b[^,]* on $`)
-	rangeStart = regexp.MustCompile(`^(?: (?:to|through|thru) | ?– ?)(?:` + weekday + `)|^ (?:of )?(?:every|each)\b`)
-	rangeEnd   = regexp.MustCompile(`(?:` + weekday + `)(?: (?:to|through|thru) | ?– ?)$`)
-	moved      = regexp.MustCompile(`\b(?:mov|push|chang|slip)\w* .*from (?:` + weekday + `) to $`)
+	habit      = lazyregexp.New(`\b(?:every|each|any|always|never|usually|weekly|daily|monthly)\b[^,]*$`)
+	each       = lazyregexp.New(`\b(?:every|each|any)(?: other)? $`)
+	ban        = lazyregexp.New(`\b(?:no|don't|don’t|do not|must not)\b[^,]* on $`)
+	rangeStart = lazyregexp.New(`^(?: (?:to|through|thru) | ?– ?)(?:` + weekday + `)|^ (?:of )?(?:every|each)\b`)
+	rangeEnd   = lazyregexp.New(`(?:` + weekday + `)(?: (?:to|through|thru) | ?– ?)$`)
+	moved      = lazyregexp.New(`\b(?:mov|push|chang|slip)\w* .*from (?:` + weekday + `) to $`)
 )
 
 // recurs reports whether m names no one time: "every Friday", "Monday to Friday".
@@ -158,7 +159,7 @@ func (m mention) recurs() bool {
 		rangeEnd.MatchString(m.before) && !moved.MatchString(m.before)
 }
 
-var tenseCue = regexp.MustCompile(`\b(?:(will|ll|won't|shall|gonna|let'?’?s|must|should|need|due|until|till|by $|(?:planned|scheduled|booked|set) for|to\b)|` +
+var tenseCue = lazyregexp.New(`\b(?:(will|ll|won't|shall|gonna|let'?’?s|must|should|need|due|until|till|by $|(?:planned|scheduled|booked|set) for|to\b)|` +
 	`(since $|was|were|did|had|went|broke|built|met|said|sent|took|wrote|ran|got|made|\w\w+[^e\W]ed))(?:\b|$)`)
 
 // tense returns that of the nearest verb before m in its clause.

@@ -11,15 +11,16 @@ package when
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/lorebot/lorebot/internal/lazyregexp"
 )
 
 var (
-	length      = regexp.MustCompile(`^(?:(?:the )?(?:last|past) )?(` + count + `) ?(m|mins?|minutes?|h|hrs?|hours?|d|days?|w|wks?|weeks?|mo|months?|y|yrs?|years?)(?: ago)?$`)
-	numericDate = regexp.MustCompile(`^\d{1,2}[/.-]\d{1,2}(?:[/.-]\d{2,4})?$`)
+	length      = lazyregexp.New(`^(?:(?:the )?(?:last|past) )?(` + count + `) ?(m|mins?|minutes?|h|hrs?|hours?|d|days?|w|wks?|weeks?|mo|months?|y|yrs?|years?)(?: ago)?$`)
+	numericDate = lazyregexp.New(`^\d{1,2}[/.-]\d{1,2}(?:[/.-]\d{2,4})?$`)
 )
 
 // Since returns the moment at which a phrase starts: a length of time back from
@@ -45,9 +46,9 @@ func Since(phrase string, now time.Time) (time.Time, error) {
 }
 
 var (
-	openEnded   = regexp.MustCompile(`\b(?:since|after) (?:the )?$`)
-	shortlyUpTo = regexp.MustCompile(`\b(?:week|weekend|days?|night|` + weekday + `) before (?:the )?$`)
-	upTo        = regexp.MustCompile(`\b(?:before|until|prior to) (?:the )?$`)
+	openEnded   = lazyregexp.New(`\b(?:since|after) (?:the )?$`)
+	shortlyUpTo = lazyregexp.New(`\b(?:week|weekend|days?|night|` + weekday + `) before (?:the )?$`)
+	upTo        = lazyregexp.New(`\b(?:before|until|prior to) (?:the )?$`)
 )
 
 // Period returns the stretch of time that a question names, from its first
@@ -83,8 +84,8 @@ func Period(question string, now time.Time) (from, to time.Time, ok bool) {
 }
 
 var (
-	dueCue   = regexp.MustCompile(`\b(?:by|due|before|until|till|deadline|no later than)\b(?::| is| on| date| of| the)* $`)
-	startCue = regexp.MustCompile(`\b(?:since|from|after|starting|as of)(?: on| in| the)* $`)
+	dueCue   = lazyregexp.New(`\b(?:by|due|before|until|till|deadline|no later than)\b(?::| is| on| date| of| the)* $`)
+	startCue = lazyregexp.New(`\b(?:since|from|after|starting|as of)(?: on| in| the)* $`)
 )
 
 // Deadline returns the start of the day that a sentence sets for something to be
@@ -104,7 +105,7 @@ func Deadline(text string, said time.Time) (day time.Time, ok bool) {
 	return day, ok
 }
 
-var anchored = regexp.MustCompile(`^ \((?:week of )?-?\d{4}`)
+var anchored = lazyregexp.New(`^ \((?:week of )?-?\d{4}`)
 
 // Anchor adds the date after each expression that depends on when it was said:
 // "ship next Friday" becomes "ship next Friday (2026-03-13)". It leaves alone what
