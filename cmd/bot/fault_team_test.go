@@ -19,6 +19,9 @@ type saying struct {
 	text    string
 	subject string // a made-up word that no other message has
 	deleted bool
+	// stays keeps a message as it is. Each conversation has one that does, since an
+	// empty history is not taken as news of a deletion.
+	stays bool
 }
 
 func isMention(s *saying) bool  { return strings.HasPrefix(s.text, "What is") }
@@ -32,7 +35,6 @@ type team struct {
 	conversations []chat.ConversationID
 	dm            chat.ConversationID
 	said          []*saying
-	opening       int // how many of those stay as they are
 }
 
 func newTeam(platform chatfake.Platform, random *rand.Rand) *team {
@@ -42,16 +44,21 @@ func newTeam(platform chatfake.Platform, random *rand.Rand) *team {
 	return t
 }
 
-// open starts a thread and the DM. Each conversation gets a message that stays,
-// since an empty history is not taken as news of a deletion.
+// open starts each conversation.
 func (t *team) open() {
+	for _, in := range t.conversations {
+		t.say(in, "Here is %s.").stays = true
+	}
+	t.say(t.dm, "What is %s?").stays = true
+	t.branch()
+}
+
+// branch starts a thread in the public channel.
+func (t *team) branch() {
 	parent := t.say(t.conversations[0], "Here is %s.")
-	t.say(t.conversations[1], "Here is %s.")
 	thread := t.Thread(parent.in, parent.id)
+	parent.stays, t.say(thread, "Here is %s.").stays = true, true
 	t.conversations = append(t.conversations, thread)
-	t.say(thread, "Here is %s.")
-	t.say(t.dm, "What is %s?")
-	t.opening = len(t.said)
 }
 
 func (t *team) anywhere() chat.ConversationID {
@@ -86,7 +93,7 @@ func (t *team) markup(s *saying) string {
 // recent returns one of the latest messages, or nil if that is to stay as it is.
 func (t *team) recent() *saying {
 	i := len(t.said) - 1 - t.random.IntN(12)
-	if i < t.opening || t.said[i].deleted || isDecision(t.said[i]) {
+	if i < 0 || t.said[i].stays || t.said[i].deleted || isDecision(t.said[i]) {
 		return nil
 	}
 	return t.said[i]

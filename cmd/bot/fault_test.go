@@ -28,7 +28,9 @@ const patience = 2 * time.Minute
 // stored and compacted once, and every mention must have one finished reply.
 //
 // The seed fixes what happens and in which order. Where in the server's work each
-// kill lands is up to the machine.
+// kill lands is up to the machine. The long form is:
+//
+//	go test ./cmd/bot -run TestFaults -v -timeout 30m -kills 100 -seed 1
 func TestFaults(t *testing.T) {
 	t.Parallel()
 	for name, newPlatform := range chatfake.All() {
@@ -61,8 +63,8 @@ func TestFaults(t *testing.T) {
 			o.settle()
 			o.stop()
 			o.want(o.audit(o.path))
-			t.Logf("seed %d: %d messages with %d mentions and %d decisions; %+v",
-				*seed, len(o.said), o.count(isMention), o.count(isDecision), o.tally)
+			t.Logf("seed %d: %d messages in %d conversations, with %d mentions and %d decisions; %+v",
+				*seed, len(o.said), len(o.conversations)+1, o.count(isMention), o.count(isDecision), o.tally)
 		})
 	}
 }
@@ -221,6 +223,10 @@ func (o *ordeal) act() {
 		o.tally.Edits += o.edit()
 	case 4:
 		o.tally.Deletions += o.delete()
+	case 5:
+		if o.random.IntN(10) == 0 {
+			o.branch()
+		}
 	default:
 		o.talk()
 	}
