@@ -50,6 +50,8 @@ func TestARecordHasItsStatusAndItsNeighbours(t *testing.T) {
 
 Date: 2026-03-10
 
+Ledger entry: D7
+
 ## Status
 
 Superseded by [0012](0012-decision.md)
@@ -68,8 +70,6 @@ it replays
 
 - Said by Ben in #ops, [10 Mar 2026](https://chat.test/ops)
 - Replaced by Zoë in #ops, [9 Apr 2026](https://chat.test/ops)
-
-In #ops, ` + "`/memory why D7`" + ` shows this decision as it stands now.
 `
 	records := New(team()).records()
 	if diff := cmp.Diff(want, records["0007-decision.md"]); diff != "" {

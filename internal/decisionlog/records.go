@@ -59,7 +59,7 @@ func (r recorder) status(e entry) string {
 func (r recorder) record(e entry) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "# %s. %s\n\n", recordNumber(e.ID), escape(e.Text))
-	fmt.Fprintf(&b, "Date: %s\n\n", e.Source.Time.Format(time.DateOnly))
+	fmt.Fprintf(&b, "Date: %s\n\nLedger entry: %s\n\n", e.Source.Time.Format(time.DateOnly), e.ID)
 	fmt.Fprintf(&b, "## Status\n\n%s\n\n", r.status(e))
 	for _, earlier := range e.Replaces {
 		fmt.Fprintf(&b, "Supersedes %s\n\n", r.link(earlier))
@@ -72,7 +72,6 @@ func (r recorder) record(e entry) string {
 		}
 		b.WriteString("\n")
 	}
-	fmt.Fprintf(&b, "\nIn %s, `/memory why %s` shows this decision as it stands now.\n", escapeChannel(e.Source), e.ID)
 	return b.String()
 }
 

@@ -9,6 +9,7 @@ package mcpserver
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 
@@ -62,10 +63,10 @@ func (s *Server) Serve(ctx context.Context, version string, in io.Reader, out io
 	})
 	s.addTools(server)
 	err := server.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}})
-	if ctx.Err() != nil || errors.Is(err, io.EOF) {
-		return nil // both are how a client says goodbye
+	if err == nil || ctx.Err() != nil || errors.Is(err, io.EOF) {
+		return nil // a client says goodbye by a signal, or by closing the input
 	}
-	return err
+	return fmt.Errorf("the MCP session broke off: %w", err)
 }
 
 type unclosed struct{ io.Writer }

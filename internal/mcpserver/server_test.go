@@ -132,6 +132,10 @@ func (a agent) call(tool, arguments string) string {
 	if result.IsError {
 		return "error: " + text
 	}
+	var same any
+	if err := json.Unmarshal([]byte(text), &same); err != nil || !cmp.Equal(same, result.StructuredContent) {
+		a.t.Errorf("%s has the text %s, but the content %v", tool, text, result.StructuredContent)
+	}
 	return text
 }
 
@@ -179,7 +183,7 @@ func TestWhyFollowsTheChain(t *testing.T) {
 	if ids(got.Later) != "D2" || got.Later[0].Reason != "Redis lost jobs" || !strings.Contains(got.Evidence[0].Quote, "use Redis") {
 		t.Errorf("got %+v", got)
 	}
-	if got := decoded[whyOutput](t, a.call("why", `{"query": "why Postgres?"}`)); got.Entry.ID != "D2" || ids(got.Earlier) != "D1" {
+	if got := decoded[whyOutput](t, a.call("why", `{"query": "what do we know?"}`)); got.Entry.ID != "D2" || ids(got.Earlier) != "D1" {
 		t.Errorf("got %+v", got)
 	}
 	if got := decoded[whyOutput](t, a.call("why", `{"id": "D3"}`)); !got.Entry.NoReasonGiven {

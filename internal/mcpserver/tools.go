@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -40,7 +41,15 @@ func addTool[In, Out any](server *mcp.Server, name, title string, do func(contex
 	}}
 	mcp.AddTool(server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
 		out, err := do(ctx, in)
-		return nil, out, err
+		if err != nil {
+			return nil, out, err
+		}
+		// The SDK's own text would spell a link's "&" as \u0026, which models copy.
+		var text strings.Builder
+		encoder := json.NewEncoder(&text)
+		encoder.SetEscapeHTML(false)
+		err = encoder.Encode(out)
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text.String()}}}, out, err
 	})
 }
 
@@ -158,7 +167,7 @@ func (s *Server) decisions(ctx context.Context, in decisionsInput) (out decision
 
 type whyInput struct {
 	ID    string `json:"id,omitempty" jsonschema:"an entry's id, such as D12"`
-	Query string `json:"query,omitempty" jsonschema:"in place of an id, a few words on the matter; the best match is explained"`
+	Query string `json:"query,omitempty" jsonschema:"in place of an id, a few words on the matter; the latest word on it is explained"`
 }
 
 type whyOutput struct {

@@ -131,8 +131,8 @@ func (r PublicSummary) run(_ context.Context, c call) (memory.Overview, error) {
 	return c.memory.Overview(found[0], r.Detail, r.Since)
 }
 
-// PublicWhy explains the entry with an id, or without one the entry that best
-// matches a query, a decision if any does.
+// PublicWhy explains the entry with an id. Without one it finds the entry that best
+// matches a query, a decision if any does, and explains the latest of its chain.
 type PublicWhy struct {
 	Public
 	ID, Query string
@@ -155,5 +155,9 @@ func (r PublicWhy) run(ctx context.Context, c call) (memory.Explanation, error) 
 		return memory.Explanation{}, errors.New("no entry matches; a search may find messages that do")
 	}
 	best := max(slices.IndexFunc(results.Entries, func(entry memory.Entry) bool { return entry.Kind == storage.Decision }), 0)
-	return c.memory.Why(scope, results.Entries[best].ID)
+	explanation, err := c.memory.Why(scope, results.Entries[best].ID)
+	if err != nil || len(explanation.Later) == 0 {
+		return explanation, err
+	}
+	return c.memory.Why(scope, explanation.Later[len(explanation.Later)-1].ID)
 }
