@@ -3,6 +3,7 @@ package discord
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -110,8 +111,8 @@ func (e exportMessage) read(p place) (said chat.Message, err error) {
 		return said, errors.New("it lacks its id or its author's")
 	}
 	m := message{body: e.body(), ID: e.ID, Author: e.Author.user()}
-	if m.Time, err = time.Parse(time.RFC3339, e.Timestamp); err == nil && e.Edited != "" {
-		m.Edited, err = time.Parse(time.RFC3339, e.Edited)
+	if m.Time, err = parseExportTime(e.Timestamp); err == nil && e.Edited != "" {
+		m.Edited, err = parseExportTime(e.Edited)
 	}
 	if err != nil {
 		return said, err
@@ -126,4 +127,12 @@ func (e exportMessage) read(p place) (said chat.Message, err error) {
 	names := map[string]string{p.ID: p.Name, p.ParentID: p.parent.Name}
 	said.Text = textReader{channelName: func(id string) string { return names[id] }}.read(m.body, said.Author.Role)
 	return said, nil
+}
+
+func parseExportTime(text string) (time.Time, error) {
+	parsed, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		return parsed, fmt.Errorf("%.40q is not a time such as 2026-03-01T12:00:00+03:00", text)
+	}
+	return parsed, nil
 }

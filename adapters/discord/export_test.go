@@ -122,6 +122,7 @@ func TestABadMessageIsNamedAndPassedOver(t *testing.T) {
 	), chat.ExportOptions{})
 	equal(t, "texts", texts(got.Page), []string{"good"})
 	equal(t, "faults", len(got.Faults), 4)
+	failsWith(t, errors.New(got.Faults[1]), `"yesterday" is not a time`)
 	for i, fault := range got.Faults {
 		failsWith(t, errors.New(fault), fmt.Sprintf("a.json: message %d, near line %d: ", i+1, i+2))
 	}

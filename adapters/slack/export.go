@@ -3,6 +3,7 @@ package slack
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"iter"
 	"maps"
@@ -19,7 +20,7 @@ const (
 	skippedNotices  = "join, topic and other notices"
 	skippedEmpty    = "rows without a timestamp or without content"
 	skippedPrivate  = "private channels and DMs, which are imported only on request"
-	skippedUnlisted = "folders that no list of channels names"
+	skippedUnlisted = "days in the folder %q, which no list of channels names"
 )
 
 // IsExport reports whether a folder or a zip holds a Slack export, at its top or
@@ -108,8 +109,8 @@ func (x *export) read() {
 	}
 	// Without its id, an unlisted folder's messages could not be matched with their live copies.
 	for _, x.folder = range unread {
-		if len(x.days()) > 0 {
-			x.skipped[skippedUnlisted]++
+		if days := len(x.days()); days > 0 {
+			x.skipped[fmt.Sprintf(skippedUnlisted, x.folder)] = days
 		}
 	}
 	for _, what := range slices.Sorted(maps.Keys(x.skipped)) {

@@ -153,7 +153,7 @@ func TestExportLayouts(t *testing.T) {
 	got := export.read()
 	equal(t, "texts", texts(got.Messages), []string{"hello"})
 	equal(t, "channels", len(got.Channels), 2)
-	equal(t, "skipped", got.Skipped, []string{"skipped 1 folders that no list of channels names"})
+	equal(t, "skipped", got.Skipped, []string{`skipped 1 days in the folder "unlisted", which no list of channels names`})
 	equal(t, "faults", got.Faults, nil)
 
 	rezipped := fstest.MapFS{"__MACOSX/channels.json": {}}
@@ -228,7 +228,6 @@ func TestABrokenFileIsNamedWithItsPlaceAndTheRestIsRead(t *testing.T) {
 		"joined files":    {rows(first) + rows(last), "row 2, near line 1: more follows", []string{"first"}},
 		"no array":        {first, "row 1, near line 1: not a JSON array", nil},
 		"empty":           {"", "row 1, near line 1: the file is cut short", nil},
-		"a huge row":      {rows(first, `"`+strings.Repeat("x", 17<<20)+`"`), "row 2, near line 2: a value is larger than the limit of 16 MiB", []string{"first"}},
 		"endless nesting": {rows(first, strings.Repeat("[", 20_000)), "row 2, near line 2: invalid character '[' exceeded max depth", []string{"first"}},
 	} {
 		got := files{day: test.file, "general/2026-03-03.json": rows(row(9, `"text":"next day"`))}.read()

@@ -75,6 +75,11 @@ func (s *session) interaction(ctx context.Context, r reader, request *socketmode
 	}
 }
 
+// CommandNames returns what /summary and /memory are called in this workspace.
+func (a *Adapter) CommandNames() (summary, memory string) {
+	return a.options.SummaryCommand, a.options.MemoryCommand
+}
+
 func (a *Adapter) standardName(command string) string {
 	switch command {
 	case a.options.SummaryCommand:

@@ -13,6 +13,8 @@ func TestRenamedCommandsArriveUnderTheirStandardNames(t *testing.T) {
 	w := newWorld(t, slackfake.Options{Manifest: slack.Manifest(slack.Options{SummaryCommand: "recap", MemoryCommand: "/lore"})})
 	w.options.SummaryCommand, w.options.MemoryCommand = "recap", "/lore"
 	w.start()
+	summary, memory := w.adapter.CommandNames()
+	equal(t, "names", []string{summary, memory}, []string{"/recap", "/lore"})
 	for line, want := range map[string]string{
 		"/recap": "/summary",
 		"/lore remember ask " + slackfake.Mention + " &amp; <@" + w.ada + "|ada> in <#" + w.general + "|general>": "/memory remember ask @Lorebot & @Ada in #general",

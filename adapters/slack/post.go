@@ -48,6 +48,14 @@ func (a *Adapter) Post(ctx context.Context, post chat.Post) error {
 	return inChannel("post in", post.Conversation.Channel.ID, err)
 }
 
+// ReplyIn returns the thread that a message is in, or else the one under it.
+func (a *Adapter) ReplyIn(m chat.Message) chat.ConversationID {
+	if m.Conversation.IsThread() {
+		return m.Conversation
+	}
+	return m.Conversation.Channel.Thread(m.ID)
+}
+
 func (a *Adapter) newPosting(ctx context.Context, post chat.Post) (*posting, error) {
 	self, err := a.directory.identity(ctx)
 	if err != nil {
