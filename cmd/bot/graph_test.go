@@ -1,0 +1,81 @@
+package main
+
+import (
+	"go/build"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/lorebot/lorebot/"
+
+// layers lists the packages from the bottom up. Each may import only those of lower layers.
+var layers = []string{
+	"chat prompts internal/checkup internal/jsonfile internal/markdown internal/secret internal/socket internal/terms internal/tokens internal/when",
+	"internal/config internal/demo internal/quoting",
+	"storage adapters/discord adapters/slack adapters/terminal",
+	"memory internal/importer",
+	"internal/llm internal/view",
+	"internal/agent internal/decisionlog internal/eval",
+	"internal/monitor",
+	"internal/service",
+	"internal/mcpserver",
+	"cmd/bot cmd/release",
+}
+
+// confined lists the only packages that may import those with a prefix.
+var confined = map[string]string{
+	"go.etcd.io/bbolt":                  "storage",
+	"github.com/slack-go/slack":         "adapters/slack",
+	"github.com/bwmarrin/discordgo":     "adapters/discord",
+	"github.com/sashabaranov/go-openai": "internal/llm",
+	module + "adapters/":                "cmd/bot internal/importer internal/service",
+}
+
+func TestImportsKeepToTheArchitecture(t *testing.T) {
+	layerOf := func(name string) int {
+		return slices.IndexFunc(layers, func(layer string) bool { return slices.Contains(strings.Fields(layer), name) })
+	}
+	for name, imports := range productPackages(t) {
+		if layerOf(name) < 0 {
+			t.Errorf("%s is in no layer", name)
+		}
+		for _, imported := range imports {
+			if ours, ok := strings.CutPrefix(imported, module); ok && (layerOf(ours) < 0 || layerOf(ours) >= layerOf(name)) {
+				t.Errorf("%s imports %s, which is not below it", name, ours)
+			}
+			for prefix, importers := range confined {
+				if strings.HasPrefix(imported, prefix) && !slices.Contains(strings.Fields(importers), name) {
+					t.Errorf("%s imports %s, which is for %s alone", name, imported, importers)
+				}
+			}
+		}
+	}
+}
+
+// productPackages returns the imports of each package that is not only for tests.
+func productPackages(t *testing.T) map[string][]string {
+	t.Helper()
+	const root = "../.."
+	forTests := []string{".git", "bench", "internal/behaviour", "internal/fake", "internal/watcheval"}
+	packages := map[string][]string{}
+	err := filepath.WalkDir(root, func(dir string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return err
+		}
+		name := strings.TrimPrefix(filepath.ToSlash(dir), root+"/")
+		if slices.Contains(forTests, name) {
+			return fs.SkipDir
+		}
+		if found, _ := build.ImportDir(dir, 0); len(found.GoFiles) > 0 {
+			packages[name] = found.Imports
+		}
+		return nil
+	})
+	if err != nil || len(packages) < len(layers) {
+		t.Fatalf("found %d packages: %v", len(packages), err)
+	}
+	return packages
+}
