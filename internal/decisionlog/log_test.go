@@ -80,7 +80,7 @@ func TestOnlyWebAddressesAreLinks(t *testing.T) {
 	for link, kept := range map[string]bool{
 		"https://chat.test/a?b=c": true, "http://chat.test/a": true,
 		"javascript://chat.test/%0Aalert(1)": false, "mailto:a@chat.test": false, "data:text/html,chat.test": false,
-		"//chat.test/a": false, "file://chat.test/a": false, " https://chat.test": false, "https:chat.test": false,
+		"//chat.test/a": false, "file://chat.test/a": false, "\thttps://chat.test": false, "https:chat.test": false,
 	} {
 		log := New(saying("words", link))
 		for format, text := range map[string]string{

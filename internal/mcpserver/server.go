@@ -63,10 +63,11 @@ func (s *Server) Serve(ctx context.Context, version string, in io.Reader, out io
 	})
 	s.addTools(server)
 	err := server.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}})
-	if err == nil || ctx.Err() != nil || errors.Is(err, io.EOF) {
-		return nil // a client says goodbye by a signal, or by closing the input
+	// A client says goodbye by a signal, or by closing the input.
+	if err != nil && ctx.Err() == nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("the MCP session broke off: %w", err)
 	}
-	return fmt.Errorf("the MCP session broke off: %w", err)
+	return nil
 }
 
 type unclosed struct{ io.Writer }
