@@ -68,7 +68,24 @@ func (p *platform) connected(channels []chat.ChannelID) error {
 			return err
 		}
 	}
+	if err := p.listenWhereAsked(); err != nil {
+		return err
+	}
 	return p.review()
+}
+
+// listenWhereAsked mends a crash that came between storing a DM's first message
+// and noting the DM, which no list of channels would bring back.
+func (p *platform) listenWhereAsked() error {
+	asks, err := p.store.Asks()
+	for _, ask := range asks {
+		channel, failure := p.channel(ask.Message.Channel)
+		if failure == nil && channel.ID.Platform == p.name && channel.Audience.Visibility == chat.Direct && channel.Left.IsZero() {
+			failure = p.listen(channel.ID, ask.Time)
+		}
+		err = errors.Join(err, failure)
+	}
+	return err
 }
 
 func (p *platform) joined(ctx context.Context, channel chat.ChannelID) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/internal/agent"
 	"github.com/lorebot/lorebot/internal/fake/chatfake"
+	"github.com/lorebot/lorebot/storage"
 )
 
 func TestWhatWasMissedIsStoredAndAMissedMentionAnsweredOnce(t *testing.T) {
@@ -51,6 +52,27 @@ func TestAMissedDirectMessageIsAnswered(t *testing.T) {
 		w.awaitAnswers(1)
 		w.wantReplies(dm, asked, 1)
 	})
+}
+
+func TestADirectMessageThatACrashLeftHalfNotedIsCaughtUpOn(t *testing.T) {
+	t.Parallel()
+	platform, _ := chatfake.NewDiscord()
+	w := newWorld(t, platform)
+	handler, release := slowOnGlaciers("Here.")
+	w.useModel(handler)
+	w.start()
+	dm := w.DM(w.ana)
+	w.Say(dm, w.ana, "how fast is a glacier?")
+	must(w.model.Await(t.Context(), 1))
+	w.stop()
+	store := must(storage.Open(w.path, storage.Options{}))
+	w.check(store.UpdateRoutine(dm.Channel, func(routine *storage.Routine) { *routine = storage.Routine{} }))
+	w.check(store.Close())
+
+	missed := w.Say(dm, w.ana, "still there?")
+	release()
+	w.start()
+	w.awaitReply(dm, missed, "Here.")
 }
 
 func TestAStaleMentionIsStoredAndNotAnswered(t *testing.T) {
