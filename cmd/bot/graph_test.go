@@ -13,8 +13,8 @@ const module = "github.com/lorebot/lorebot/"
 
 // layers lists the packages from the bottom up. Each may import only those of lower layers.
 var layers = []string{
-	"chat prompts internal/checkup internal/jsonfile internal/markdown internal/secret internal/socket internal/terms internal/tokens internal/when",
-	"internal/config internal/demo internal/quoting",
+	"chat prompts internal/checkup internal/jsonfile internal/lazyregexp internal/markdown internal/secret internal/socket internal/terms internal/tokens",
+	"internal/config internal/demo internal/quoting internal/when",
 	"storage adapters/discord adapters/slack adapters/terminal",
 	"memory internal/importer",
 	"internal/llm internal/view",
