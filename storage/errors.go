@@ -23,6 +23,8 @@ var (
 	errWrongKey = errors.New("storage.encryption_key is not the key that this file was encrypted with")
 )
 
+var errFreeSpace = errors.New("nothing was changed: free some space on that disk")
+
 func damage(detail string) error {
 	return fmt.Errorf("%w (%s); keep a copy of it, and restore a backup", errDamaged, detail)
 }
@@ -53,8 +55,9 @@ func guard(work func() error) (err error) {
 		default:
 			err = damage(fmt.Sprint(cause))
 		}
-		if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-			err = fmt.Errorf("%w; nothing was changed: free some space on that disk", err)
+		// Guards nest, and the remedy is given once.
+		if full := errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT); full && !errors.Is(err, errFreeSpace) {
+			err = fmt.Errorf("%w; %w", err, errFreeSpace)
 		}
 	}()
 	return work()

@@ -183,7 +183,8 @@ func TestAFailedCommitLeavesNoTraceInMemory(t *testing.T) {
 
 func TestAFullDiskComesWithItsRemedy(t *testing.T) {
 	err := guard(func() error { return &fs.PathError{Op: "write", Path: "lorebot.db", Err: syscall.ENOSPC} })
-	says(t, err, "free some space")
+	err = guard(func() error { return err })
+	equal(t, "remedies", strings.Count(err.Error(), "free some space"), 1)
 }
 
 func TestMigrationsAreAtomicAndTakeABackupFirst(t *testing.T) {

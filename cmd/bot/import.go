@@ -70,7 +70,7 @@ func (a *app) importPaths(ctx context.Context, client *service.Client, paths []s
 	case err != nil:
 		return err
 	case report.Faults > 0:
-		return fmt.Errorf("the import is incomplete, for the %s above; the rest was stored", count(report.Faults, "fault"))
+		return fmt.Errorf("the import is incomplete, for the %s above; all that could be read was imported", count(report.Faults, "fault"))
 	case report.Stored > 0:
 		a.notef("They can be searched now. `bot compact` builds the ledger from them, and --dry-run says what that costs.")
 	}
