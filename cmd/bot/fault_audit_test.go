@@ -23,7 +23,7 @@ func (f *faults) add(format string, args ...any) { *f = append(*f, fmt.Sprintf(f
 func (o *ordeal) audit(path string) []string {
 	store := must(storage.Open(path, storage.Options{}))
 	defer store.Close()
-	f := faults(slices.Concat(o.auditReplies(), o.auditLog(store), o.auditCompaction(store), o.Offences()))
+	f := slices.Concat(o.auditReplies(), o.auditLog(store), o.auditCompaction(store), o.Offences())
 	for _, waiting := range must(store.Waiting(false)) {
 		f.add("%d messages of %s are not compacted", waiting.Pending, waiting.ID)
 	}

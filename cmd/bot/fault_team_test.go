@@ -65,7 +65,7 @@ func (t *team) anywhere() chat.ConversationID {
 	return t.conversations[t.random.IntN(len(t.conversations))]
 }
 
-func (t *team) talk() *saying   { return t.say(t.anywhere(), "Here is %s.") }
+func (t *team) talk()           { t.say(t.anywhere(), "Here is %s.") }
 func (t *team) decide() *saying { return t.say(t.anywhere(), "We chose %s.") }
 
 func (t *team) mention() *saying {
