@@ -16,6 +16,11 @@
 // "user_profile", which make a real one longer to read. A figure that must not grow
 // with size is compared with that of a workspace a tenth as large.
 //
+// The built-in engine takes minutes to compact a million messages. So only one
+// channel in five is compacted, the busiest among them, and mentions and summaries
+// go to those; the size of a wholly compacted file is that of the smaller workspace.
+// With -compact 1 all of the larger one is compacted.
+//
 // # The comparison with Bleve
 //
 // Wherever there is a choice, Bleve gets the lighter task:

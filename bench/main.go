@@ -76,6 +76,7 @@ func run(ctx context.Context, args []string, table io.Writer) error {
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	messages := flags.Int("messages", 1_000_000, "the size of the workspace")
 	seed := flags.Uint64("seed", 1, "chooses the workspace's text")
+	stride := flags.Int("compact", 5, "compact one in `so many` channels")
 	chosen := flags.String("rows", strings.Join(names, ","), "the rows to measure")
 	dir := flags.String("dir", "", "keep the exports and stores in this `folder`, and use those that are there")
 	profile := flags.String("cpuprofile", "", "write a CPU profile of the run to this `file`")
@@ -85,8 +86,8 @@ func run(ctx context.Context, args []string, table io.Writer) error {
 
 	wanted := strings.Split(*chosen, ",")
 	switch {
-	case flags.NArg() > 0 || b.samples < 1 || b.hold <= 0:
-		return errors.New("give only flags, with -samples and -hold above zero; -help lists them")
+	case flags.NArg() > 0 || *stride < 1 || b.samples < 1 || b.hold <= 0:
+		return errors.New("give only flags, with -compact, -samples and -hold above zero; -help lists them")
 	case *messages < 10*leastMessages || *messages%(10*stretchSize) != 0:
 		return fmt.Errorf("-messages must be a multiple of %d, and at least %d", 10*stretchSize, 10*leastMessages)
 	case slices.ContainsFunc(wanted, func(name string) bool { return !slices.Contains(names, name) }):
@@ -111,7 +112,8 @@ func run(ctx context.Context, args []string, table io.Writer) error {
 		}
 		defer pprof.StopCPUProfile()
 	}
-	b.large, b.small = &site{workspace{*seed, *messages}, *dir}, &site{workspace{*seed, *messages / 10}, *dir}
+	b.large = &site{workspace{*seed, *messages}, *dir, *stride}
+	b.small = &site{workspace{*seed, *messages / 10}, *dir, *stride}
 	return b.printTable(ctx, wanted, table)
 }
 

@@ -45,7 +45,7 @@ func (b *bench) timeMentions(ctx context.Context, at *site) (times latency, err 
 
 	a := at.author(mentionStream)
 	ask := func() (time.Duration, error) {
-		channel, start := a.anyChannel(), time.Now()
+		channel, start := at.compactedChannel(a), time.Now()
 		s.mention(a, channel)
 		select {
 		case requested := <-requests:

@@ -13,15 +13,19 @@ func (b *bench) measureSize(ctx context.Context) (results []result, err error) {
 	const target = "at most 4 times the text"
 	key := make([]byte, 32)
 	rand.Read(key)
-	text := float64(b.large.textBytes())
+	whole := &site{b.small.workspace, b.small.dir, 1}
+	if b.large.stride == 1 {
+		whole = b.large
+	}
 	for _, file := range []struct {
 		name, target string
+		of           workspace
 		store        func(context.Context) (string, error)
 		key          []byte
 	}{
-		{"imported", target, b.large.imported, nil},
-		{"compacted", target, b.large.compacted, nil},
-		{"compacted and encrypted", "", b.large.compacted, key},
+		{"imported", target, b.large.workspace, b.large.imported, nil},
+		{"imported and encrypted", "", b.large.workspace, b.large.imported, key},
+		{grouped(whole.messages) + " messages, all compacted", target, whole.workspace, whole.compacted, nil},
 	} {
 		var totals storage.Totals
 		err := withCopy(ctx, file.store, func(path string) (err error) {
@@ -31,7 +35,7 @@ func (b *bench) measureSize(ctx context.Context) (results []result, err error) {
 		if err != nil {
 			return nil, err
 		}
-		size := float64(totals.FileBytes)
+		size, text := float64(totals.FileBytes), float64(file.of.textBytes())
 		results = append(results, result{
 			what: "File after a vacuum, " + file.name, target: file.target, met: size <= 4*text,
 			measured: fmt.Sprintf("%.0f MB, %.2f times the %.0f MB of text; %s entries, %s summaries",

@@ -22,7 +22,7 @@ func (b *bench) measureSummary(ctx context.Context) (results []result, err error
 		a, entries := b.large.author(summaryStream), 0
 		err = withClient(ctx, settings(path), func(client *service.Client) (err error) {
 			times, err = sample(ctx, b.samples, timed(func() error {
-				summary, err := service.Call(ctx, client, service.Summary{Conversation: channelID(a.anyChannel()).Main()})
+				summary, err := service.Call(ctx, client, service.Summary{Conversation: channelID(b.large.compactedChannel(a)).Main()})
 				entries += len(summary.Data.Entries)
 				return err
 			}))

@@ -8,6 +8,9 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/internal/config"
@@ -19,6 +22,8 @@ import (
 type site struct {
 	workspace
 	dir string
+	// stride says which channels are compacted: one in so many, from the busiest on.
+	stride int
 }
 
 func (s *site) path(name string) string {
@@ -78,16 +83,26 @@ func (s *site) compacted(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return s.ensure("compacted.db", func(path string) error {
+	return s.ensure(fmt.Sprintf("compacted-1-in-%d.db", s.stride), func(path string) error {
 		if err := copyFile(path, imported); err != nil {
 			return err
 		}
 		return withClient(ctx, settings(path), func(client *service.Client) error {
-			_, err := service.Call(ctx, client, service.Compact{})
-			return err
+			var group errgroup.Group
+			group.SetLimit(runtime.GOMAXPROCS(0))
+			for channel := 0; channel < channelCount; channel += s.stride {
+				group.Go(func() error {
+					_, err := service.Call(ctx, client, service.Compact{Conversation: new(channelID(channel).Main())})
+					return err
+				})
+			}
+			return group.Wait()
 		})
 	})
 }
+
+// compactedChannel picks one of the compacted channels, the busier the likelier.
+func (s *site) compactedChannel(a author) int { return a.anyChannel() / s.stride * s.stride }
 
 // withCopy lends work a copy of a store, which it may change.
 func withCopy(ctx context.Context, store func(context.Context) (string, error), work func(path string) error) error {
