@@ -7,41 +7,28 @@ import (
 	"time"
 
 	"github.com/lorebot/lorebot/chat"
-	"github.com/lorebot/lorebot/internal/importer"
 	"github.com/lorebot/lorebot/memory"
-	"github.com/lorebot/lorebot/storage"
 )
 
-var exportPath = flag.String("export", "", "count the checks that the messages of the export at `PATH` would cost")
+var exportPath = flag.String("export", "", "count the model calls that the export at `PATH` would cost")
 
 // The model here finds no conflict, so no cool-down saves a check. The ledger is
 // about what a Linux help channel talks about.
 func TestOrdinaryTalkCostsFewChecks(t *testing.T) {
-	if *exportPath == "" {
-		t.Skip("needs real talk: pass -export PATH")
-	}
-	store := openStore(t)
-	exports := importer.Find([]string{*exportPath}, chat.ExportOptions{Public: true})
-	must(importer.Import(t.Context(), store, exports, importer.Options{}))
+	store, messages := importedTalk(t)
 	longAgo := func() time.Time { return time.Unix(1, 0) }
 	mem := must(memory.New(store, memory.Options{Model: verdict("unrelated"), Now: longAgo}))
-
-	var messages int
 	for _, channel := range must(store.Channels()) {
 		for entry := range strings.SplitSeq(supportLedger, "\n") {
 			must(mem.Remember(channel.ID.Main(), chat.Author{ID: "U1", Name: "Ana"}, entry))
 		}
-		for _, conversation := range must(store.Conversations(channel.ID)) {
-			for _, message := range must(store.Messages(conversation.ID, storage.Range{})) {
-				_, _, err := mem.Watch(t.Context(), message.Ref())
-				check(err)
-				messages++
-			}
-		}
 	}
-	checks := int(mem.Counters().Calls)
-	t.Logf("%d checks, %d prompt tokens, for %d messages", checks, mem.Counters().PromptTokens, messages)
-	if messages == 0 || checks*20 > messages {
+	for _, message := range messages {
+		_, _, err := mem.Watch(t.Context(), message.Ref())
+		check(err)
+	}
+	logCost(t, mem.Counters(), len(messages))
+	if int(mem.Counters().Calls)*20 > len(messages) {
 		t.Error("want at most 1 check for 20 messages")
 	}
 }
