@@ -59,7 +59,7 @@ func TestImportsKeepToTheArchitecture(t *testing.T) {
 func productPackages(t *testing.T) map[string][]string {
 	t.Helper()
 	const root = "../.."
-	forTests := []string{".git", "bench", "internal/behaviour", "internal/fake", "internal/watcheval"}
+	forTests := []string{".git", "bench", "internal/behaviour", "internal/fake", "internal/measure"}
 	packages := map[string][]string{}
 	err := filepath.WalkDir(root, func(dir string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {

@@ -1,4 +1,4 @@
-package watcheval
+package measure
 
 import (
 	"context"
