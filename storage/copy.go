@@ -22,7 +22,7 @@ type copier func(ctx context.Context, from *bolt.Tx, to *bolt.DB)
 // s.copying.
 func (s *Store) copyTo(ctx context.Context, path string, how copier) (to *bolt.DB, err error) {
 	err = s.transact(false, func(from *bolt.Tx) (err error) {
-		if to, err = lockDatabase(path, Options{LockTimeout: s.options.LockTimeout}); err != nil {
+		if to, err = lockDatabase(path, Options{lockTimeout: s.options.lockTimeout}); err != nil {
 			return errors.Join(err, os.Remove(path))
 		}
 		to.NoSync = true

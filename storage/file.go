@@ -103,7 +103,7 @@ func lockDatabase(path string, options Options) (*bolt.DB, error) {
 func openBolt(path string, options Options) (db *bolt.DB, file *os.File, err error) {
 	err = guard(func() (err error) {
 		db, err = bolt.Open(path, fileMode, &bolt.Options{
-			Timeout:         options.LockTimeout,
+			Timeout:         options.lockTimeout,
 			ReadOnly:        options.ReadOnly,
 			FreelistType:    bolt.FreelistMapType,
 			InitialMmapSize: initialMapSize(),

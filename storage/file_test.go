@@ -106,7 +106,7 @@ func TestReadersShareAFileAndAWriterDoesNot(t *testing.T) {
 	first, second := must(Open(path, Options{ReadOnly: true})), must(Open(path, Options{ReadOnly: true}))
 	says(t, first.SetPaused(general, true, minute(0)), "read-only")
 	says(t, first.Vacuum(t.Context()), "read-only")
-	_, err := Open(path, Options{LockTimeout: time.Millisecond})
+	_, err := Open(path, Options{lockTimeout: time.Millisecond})
 	fails(t, err, ErrLocked)
 	says(t, err, "is another bot running?")
 

@@ -24,7 +24,7 @@ func (s *Store) Vacuum(ctx context.Context) error {
 }
 
 // Backup writes a consistent, compacted copy to path, atomically, with mode 0600.
-// Readers and writers go on meanwhile.
+// It replaces only an earlier backup or an empty file. Readers and writers go on meanwhile.
 func (s *Store) Backup(ctx context.Context, path string) error {
 	s.copying.Lock()
 	defer s.copying.Unlock()
@@ -40,8 +40,8 @@ func (s *Store) backup(ctx context.Context, path string) error {
 		return err
 	}
 	if target, err := os.Stat(path); err == nil {
-		if own, _ := os.Stat(s.path); target.IsDir() || os.SameFile(own, target) {
-			return errors.New("that is a folder or the store itself; name another file")
+		if err := s.checkReplaceable(path, target); err != nil {
+			return fmt.Errorf("%w; name another file", err)
 		}
 	}
 	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
@@ -63,6 +63,27 @@ func (s *Store) backup(ctx context.Context, path string) error {
 		return err
 	}
 	return syncFolder(path)
+}
+
+// checkReplaceable keeps a slip of the hand from destroying a file, above all the
+// settings, which may hold the only key to the store and to this very backup.
+func (s *Store) checkReplaceable(path string, target fs.FileInfo) error {
+	switch own, _ := os.Stat(s.path); {
+	case os.SameFile(own, target):
+		return errors.New("that is the store itself")
+	case !target.Mode().IsRegular():
+		return errors.New("that is a folder, a pipe or a device")
+	case target.Size() == 0:
+		return nil
+	}
+	earlier, err := openInspected(path, s.options)
+	switch {
+	case err == nil:
+		return earlier.Close()
+	case errors.Is(err, ErrLocked):
+		return errors.New("that is a store in use")
+	}
+	return errors.New("that file exists, and cannot be read as an earlier backup")
 }
 
 // encrypt replaces a plain file by an encrypted one.
@@ -138,7 +159,7 @@ func (s *Store) swapClosed(fresh *bolt.DB) error {
 	if err == nil {
 		err = os.Rename(s.draftPath(), s.path)
 	}
-	db, openErr := lockDatabase(s.path, Options{LockTimeout: time.Minute})
+	db, openErr := lockDatabase(s.path, Options{lockTimeout: time.Minute})
 	if openErr == nil {
 		s.db = db
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -34,7 +35,7 @@ func TestVacuumAndBackupKeepNoDeletedText(t *testing.T) {
 				isPrivate(t, path)
 			}
 			equal(t, "files", len(must(os.ReadDir(filepath.Dir(f.path)))), 2)
-			_, err := Open(f.path, Options{LockTimeout: time.Millisecond})
+			_, err := Open(f.path, Options{lockTimeout: time.Millisecond})
 			fails(t, err, ErrLocked)
 
 			f.say(general.Main(), 3, "later")
@@ -59,6 +60,22 @@ func TestAFailedCopyLeavesNothingBehind(t *testing.T) {
 	says(t, f.Backup(t.Context(), filepath.Join(folder, "missing", "backup.db")), "does not exist")
 	equal(t, "files", len(must(os.ReadDir(folder))), 1)
 	equal(t, "log", f.log(general.Main()), []string{"kept"})
+}
+
+func TestABackupReplacesOnlyABackupOrAnEmptyFile(t *testing.T) {
+	f := newFixture(t)
+	f.options.lockTimeout = time.Millisecond
+	path := filepath.Join(t.TempDir(), "config.toml")
+	for _, text := range []string{"encryption_key = 'the only copy'", strings.Repeat("# and longer than a page\n", 1000)} {
+		succeeds(t, os.WriteFile(path, []byte(text), fileMode))
+		says(t, f.Backup(t.Context(), path), "cannot be read as an earlier backup")
+		equal(t, "the file", string(must(os.ReadFile(path))), text)
+	}
+	says(t, f.Backup(t.Context(), t.TempDir()), "a folder")
+	says(t, f.Backup(t.Context(), newFixture(t).path), "a store in use")
+
+	succeeds(t, os.Truncate(path, 0))
+	succeeds(t, f.Backup(t.Context(), path))
 }
 
 func TestVacuumReplacesTheFileBehindALink(t *testing.T) {
@@ -104,7 +121,7 @@ func TestWaitingForTheLockAcrossAVacuumOpensTheNewFile(t *testing.T) {
 	f := newFixture(t)
 	opened := make(chan error)
 	go func() {
-		db, err := lockDatabase(f.path, Options{LockTimeout: time.Minute})
+		db, err := lockDatabase(f.path, Options{lockTimeout: time.Minute})
 		if err == nil {
 			err = db.Close()
 		}

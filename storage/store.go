@@ -26,9 +26,9 @@ type Options struct {
 	Language string
 	// ReadOnly opens an existing file for reading, beside other readers.
 	ReadOnly bool
-	// LockTimeout is how long to wait for another process to close the file,
-	// before failing with [ErrLocked]. Zero means one second.
-	LockTimeout time.Duration
+
+	// lockTimeout is how long to wait for another process to close the file.
+	lockTimeout time.Duration
 }
 
 const defaultLanguage = "english"
@@ -57,13 +57,14 @@ type Store struct {
 }
 
 // Open opens or creates the file, with mode 0600. It takes the same time at any
-// size, unless the file has to be migrated, encrypted or indexed again.
+// size, unless the file has to be migrated, encrypted or indexed again. If another
+// process holds the file, it waits a second and then fails with [ErrLocked].
 func Open(path string, options Options) (*Store, error) {
 	return open(path, options, migrations())
 }
 
 func open(path string, options Options, steps []migration) (*Store, error) {
-	options.LockTimeout = cmp.Or(options.LockTimeout, time.Second)
+	options.lockTimeout = cmp.Or(options.lockTimeout, time.Second)
 	options.Language = strings.ToLower(options.Language)
 	s := &Store{path: path, options: options, closeToSwap: runtime.GOOS == "windows"}
 	if err := guard(func() error { return s.openFile(steps) }); err != nil {
