@@ -43,7 +43,7 @@ type Config struct {
 // Team describes the people whom Lorebot serves.
 type Team struct {
 	TimeZone *time.Location
-	Language string // in lower case; checked by the package that stems it
+	Language string // in lower case
 }
 
 // Storage describes the database file.

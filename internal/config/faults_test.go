@@ -34,6 +34,11 @@ func TestFaultsInTheFile(t *testing.T) {
 		{"model.answer_reserve = nan", `1: model.answer_reserve: the value is out of range`},
 		{"access.direct_messages = 'no'", `1: access.direct_messages: the value is text; write true or false`},
 		{"access.deny_users = 'U1'", `1: access.deny_users: the value is text; write a list`},
+		{"access.deny_users = ['U1', '@bob']", `1: access.deny_users: "bob" is not a person's id`},
+		{"access.allow_users = ['Will']", `1: access.allow_users: "Will" is not a person's id`},
+		{"access.admins = ['U1, U2']", `1: access.admins: "U1, U2" is not a person's id`},
+		{"access.admins = ['discord:U1']", `1: access.admins: "discord:U1" is not a person's id`},
+		{"team.language = 'en'", `1: team.language: "en" is not a choice; write one of ["arabic"`},
 		{"backup.schedule = '4am'", `1: backup.schedule: "4am" is not a schedule; write`},
 		{"backup.schedule = 'TZ=UTC'", `1: backup.schedule: a schedule cannot have its own time zone`},
 		{"backup.schedule = '0 0 30 2 *'", `1: backup.schedule: "0 0 30 2 *" never comes`},
@@ -83,6 +88,11 @@ func TestFaultsInTheEnvironment(t *testing.T) {
 		_, err := load(t, "", strings.Fields(environ)...)
 		wantFault(t, err, want)
 	}
+}
+
+func TestPeopleAreNamedByAnyFormOfTheirID(t *testing.T) {
+	c := mustLoad(t, "access.deny_users = ['@U01AB', 'WABCDEFGH', 'slack:U2', 80351110224678912, 'discord:42']")
+	equal(t, []string{"U01AB", "WABCDEFGH", "slack:U2", "80351110224678912", "discord:42"}, c.Access.DenyUsers)
 }
 
 func TestAllFaultsAreReportedInOrder(t *testing.T) {

@@ -233,24 +233,38 @@ func encryptionKey(v value) (secret.String, error) {
 }
 
 // names reads a list of names or ids, each with or without its sigil.
-func names(sigil string) func(value) ([]string, error) {
-	return func(v value) ([]string, error) {
-		items, err := v.list()
-		var list []string
-		for _, item := range items {
-			if id, ok := item.data.(int64); ok { // Discord's ids look like numbers
-				item.data = strconv.FormatInt(id, 10)
-			}
-			name, err := item.text()
-			if err != nil {
-				return nil, fmt.Errorf("in the list, %w", err)
-			}
-			if name = strings.TrimPrefix(name, sigil); name != "" {
-				list = append(list, name)
-			}
+func names(v value, sigil string) ([]string, error) {
+	items, err := v.list()
+	var list []string
+	for _, item := range items {
+		if id, ok := item.data.(int64); ok { // Discord's ids look like numbers
+			item.data = strconv.FormatInt(id, 10)
 		}
-		return list, err
+		name, err := item.text()
+		if err != nil {
+			return nil, fmt.Errorf("in the list, %w", err)
+		}
+		if name = strings.TrimPrefix(name, sigil); name != "" {
+			list = append(list, name)
+		}
 	}
+	return list, err
+}
+
+func channels(v value) ([]string, error) { return names(v, "#") }
+
+var userID = regexp.MustCompile(`^((slack:)?[UW][A-Z0-9]+|(discord:)?\d+|terminal:.+)$`)
+
+// userIDs refuses names: one would match nobody, so a deny list would fail open.
+func userIDs(v value) ([]string, error) {
+	ids, err := names(v, "@")
+	for _, id := range ids {
+		if !userID.MatchString(id) {
+			return nil, fmt.Errorf(`%s is not a person's id, and names are not matched, since people can change them; `+
+				`use "Copy member ID" in Slack (U0123ABCD) or "Copy User ID" in Discord (all digits)`, show(id))
+		}
+	}
+	return ids, err
 }
 
 // An entryError is a fault in one entry of a table, which has a line of its own.

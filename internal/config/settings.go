@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/lorebot/lorebot/internal/secret"
+	"github.com/lorebot/lorebot/internal/terms"
 )
 
 // A setting ties a key to a field of a [Config].
@@ -29,7 +30,7 @@ func (s setting) variable() string {
 func (c *Config) settings() []setting {
 	return []setting{
 		bind("team.time_zone", &c.Team.TimeZone, timeZone),
-		bind("team.language", &c.Team.Language, lowerCase),
+		bind("team.language", &c.Team.Language, oneOf(terms.Languages()...)),
 
 		bind("storage.path", &c.Storage.Path, required(path)),
 		bind("storage.encryption_key", &c.Storage.EncryptionKey, encryptionKey),
@@ -78,12 +79,12 @@ func (c *Config) settings() []setting {
 		bind("catch_up.backfill", &c.CatchUp.Backfill, duration),
 		bind("catch_up.stale_after", &c.CatchUp.StaleAfter, duration),
 
-		bind("access.allow_channels", &c.Access.AllowChannels, names("#")),
-		bind("access.deny_channels", &c.Access.DenyChannels, names("#")),
-		bind("access.allow_users", &c.Access.AllowUsers, names("@")),
-		bind("access.deny_users", &c.Access.DenyUsers, names("@")),
+		bind("access.allow_channels", &c.Access.AllowChannels, channels),
+		bind("access.deny_channels", &c.Access.DenyChannels, channels),
+		bind("access.allow_users", &c.Access.AllowUsers, userIDs),
+		bind("access.deny_users", &c.Access.DenyUsers, userIDs),
 		bind("access.direct_messages", &c.Access.DirectMessages, value.boolean),
-		bind("access.admins", &c.Access.Admins, names("@")),
+		bind("access.admins", &c.Access.Admins, userIDs),
 		bind("access.answers_per_minute", &c.Access.AnswersPerMinute, atLeast(0)),
 
 		bind("instructions.default", &c.Instructions.Default, value.text),
@@ -100,7 +101,7 @@ func (c *Config) settings() []setting {
 
 		bind("monitoring.listen", &c.Monitoring.Listen, listenAddress),
 
-		bind("mcp.channels", &c.MCP.Channels, names("#")),
+		bind("mcp.channels", &c.MCP.Channels, channels),
 
 		bind("log.level", &c.Log.Level, logLevel),
 		bind("log.format", &c.Log.Format, oneOf(LogText, LogJSON)),

@@ -46,15 +46,16 @@ type analyzed struct {
 	terms []string
 }
 
+// Languages returns the names that [New] takes, in order.
+func Languages() []string { return slices.Sorted(maps.Keys(languages())) }
+
 // New returns an analyzer for a language, named in English: "english", "french"
 // and so on. With "none" it neither stems nor drops stop words.
 func New(name string) (*Analyzer, error) {
-	known := languages()
 	folded := strings.ToLower(name)
-	language, ok := known[folded]
+	language, ok := languages()[folded]
 	if !ok {
-		return nil, fmt.Errorf("unknown language %q; use one of %s",
-			name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+		return nil, fmt.Errorf("unknown language %q; use one of %s", name, strings.Join(Languages(), ", "))
 	}
 	stop := make(map[string]bool)
 	for word := range strings.FieldsSeq(language.stopWords) {
