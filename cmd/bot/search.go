@@ -2,11 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lorebot/lorebot/internal/service"
+	"github.com/lorebot/lorebot/internal/socket"
 )
 
 func (a *app) searchCommand() *cobra.Command {
@@ -14,6 +16,9 @@ func (a *app) searchCommand() *cobra.Command {
 	var asJSON bool
 	search := func(ctx context.Context, client *service.Client, args []string) error {
 		results, err := service.Call(ctx, client, service.Search{Query: strings.Join(args, " "), Limit: limit})
+		if bad, ok := errors.AsType[socket.BadRequestError](err); ok {
+			return usagef("%s", strings.TrimSuffix(bad.Error(), "."))
+		}
 		if err != nil {
 			return err
 		}
@@ -26,7 +31,7 @@ func (a *app) searchCommand() *cobra.Command {
 		Use:   "search QUERY...",
 		Short: "Search every message and entry",
 		Long: `Search every message and entry in the store, private channels and DMs included.
-Narrow it with from:PERSON, in:CHANNEL, before:DATE and after:DATE.`,
+Narrow it with from:NAME, in:CHANNEL, before:DATE and after:DATE.`,
 		Example: `  bot search job queue
   bot search "redis from:maya in:engineering after:2026-03-10" --json`,
 		Args: arguments,

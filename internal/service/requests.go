@@ -2,11 +2,13 @@ package service
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/lorebot/lorebot/adapters/terminal"
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/internal/agent"
+	"github.com/lorebot/lorebot/internal/socket"
 	"github.com/lorebot/lorebot/internal/view"
 	"github.com/lorebot/lorebot/memory"
 )
@@ -45,6 +47,9 @@ func (r Search) run(ctx context.Context, c call) (View[memory.Results], error) {
 		return View[memory.Results]{}, err
 	}
 	results, err := c.memory.Search(ctx, scope, r.Query, r.Limit)
+	if typed, ok := errors.AsType[*memory.InputError](err); ok {
+		err = socket.BadRequestError(typed.Error())
+	}
 	return View[memory.Results]{results, view.Results(results)}, err
 }
 

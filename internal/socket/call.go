@@ -22,6 +22,12 @@ type Streams struct {
 // Handler answers one call. Its context ends when the caller hangs up.
 type Handler func(ctx context.Context, name string, request json.RawMessage, streams Streams) (result any, err error)
 
+// BadRequestError is a fault in what the caller asked for. It is the one error
+// that keeps its type on the way back.
+type BadRequestError string
+
+func (e BadRequestError) Error() string { return string(e) }
+
 // A connection carries one call, as lines of JSON. The caller sends a frame with
 // Name and Body, then its input, then End. The server sends output and progress,
 // then End with either Body or Error.
@@ -32,6 +38,7 @@ type frame struct {
 	Progress *[2]int         `json:"progress,omitempty"`
 	End      bool            `json:"end,omitempty"`
 	Error    string          `json:"error,omitempty"`
+	Bad      bool            `json:"bad,omitempty"` // Error is a BadRequestError
 }
 
 // sender writes frames. As an [io.Writer] it writes frames of Data.
@@ -81,6 +88,8 @@ func Call(ctx context.Context, conn net.Conn, name string, request, result any, 
 		switch err := frames.Decode(&f); {
 		case err != nil:
 			return hungUp(ctx, err)
+		case f.Bad:
+			return BadRequestError(f.Error)
 		case f.Error != "":
 			return errors.New(f.Error)
 		case f.End:
@@ -153,6 +162,7 @@ func answer(ctx context.Context, conn net.Conn, handle Handler) {
 	}
 	if err != nil {
 		end.Error = err.Error()
+		_, end.Bad = errors.AsType[BadRequestError](err)
 	}
 	if ctx.Err() == nil {
 		_ = caller.send(end)
