@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	configFile = flag.String("config", "", "measure precision and recall with the model that this `FILE` names")
+	configFile = flag.String("config", "", "measure with the model that this `FILE` names")
 	onlySet    = flag.String("set", "", "keep to the cases of one set: tuning or \"held out\"")
 )
 
@@ -49,7 +49,11 @@ func TestTheSearchFindsTheEntryBehindMostConflicts(t *testing.T) {
 	}
 }
 
-func TestPrecisionAndRecall(t *testing.T) {
+func TestPrecisionAndRecall(t *testing.T) { run(t, realModel(t)) }
+
+// realModel returns the options of the configuration that -config names.
+func realModel(t *testing.T) memory.Options {
+	t.Helper()
 	if *configFile == "" {
 		t.Skip("needs a real model: pass -config FILE")
 	}
@@ -57,7 +61,7 @@ func TestPrecisionAndRecall(t *testing.T) {
 	if options.Model == nil {
 		t.Fatal("set model.name")
 	}
-	run(t, options)
+	return options
 }
 
 // run says each case in a channel whose ledger holds all the entries, two days
