@@ -35,7 +35,6 @@ type HistoryPage struct {
 // ThreadActivity says how far a thread has got.
 type ThreadActivity struct {
 	Thread    MessageID
-	Replies   int
 	LastReply time.Time
 }
 

@@ -140,7 +140,7 @@ func (h history) threads(ctx context.Context, threads []channel, next string) (c
 			continue
 		}
 		id := chat.MessageID(thread.ID)
-		page.Threads = append(page.Threads, chat.ThreadActivity{Thread: id, Replies: thread.MessageCount, LastReply: idTime(thread.LastMessageID)})
+		page.Threads = append(page.Threads, chat.ThreadActivity{Thread: id, LastReply: idTime(thread.LastMessageID)})
 		if !h.place.Type.isForum() || h.tooEarly(idTime(thread.ID)) {
 			continue
 		}

@@ -79,7 +79,7 @@ func TestHistoryListsThreadsAndAForumsFirstMessages(t *testing.T) {
 	equal(t, "texts", texts(got), []string{"post 0", "post 3", "post 2"})
 	equal(t, "deleted", got.Deleted, []chat.MessageID{chat.MessageID(posts[1])})
 	equal(t, "threads", len(got.Threads), 4)
-	equal(t, "activity", got.Threads[0], chat.ThreadActivity{Thread: chat.MessageID(posts[0]), Replies: 1, LastReply: last})
+	equal(t, "activity", got.Threads[0], chat.ThreadActivity{Thread: chat.MessageID(posts[0]), LastReply: last})
 	equal(t, "the post's own", texts(w.history(chat.HistoryRequest{Conversation: thread(forum, posts[0])})), []string{"reply"})
 	equal(t, "a channel's threads", len(w.history(chat.HistoryRequest{Conversation: id(w.general).Main()}).Threads), 1)
 }

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/bwmarrin/discordgo"
+	"github.com/cenkalti/backoff/v5"
 
 	"github.com/lorebot/lorebot/chat"
 )
@@ -104,6 +105,8 @@ func (c *restClient) do(ctx context.Context, r request, result any) error {
 
 func (c *restClient) persist(ctx context.Context, r request) ([]byte, error) {
 	route := routeOf(r)
+	pauses := backoff.NewExponentialBackOff()
+	pauses.InitialInterval, pauses.Multiplier = c.options.RetryDelay, 2
 	for failures := 0; ; {
 		if c.refused.Load() {
 			return nil, errBadToken
@@ -127,7 +130,7 @@ func (c *restClient) persist(ctx context.Context, r request) ([]byte, error) {
 		if failures++; failures == requestTries || status/100 == 4 {
 			return nil, err
 		}
-		if err := sleep(ctx, c.options.RetryDelay<<(failures-1)); err != nil {
+		if err := sleep(ctx, pauses.NextBackOff()); err != nil {
 			return nil, err
 		}
 	}

@@ -43,7 +43,6 @@ type channel struct {
 	Overwrites    []overwrite `json:"permission_overwrites"`
 	Recipients    []user      `json:"recipients"`
 	LastMessageID string      `json:"last_message_id"`
-	MessageCount  int         `json:"message_count"`
 	Thread        struct {
 		ArchivedAt time.Time `json:"archive_timestamp"`
 	} `json:"thread_metadata"`

@@ -1,15 +1,8 @@
 package slack
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
-	"io"
-	"net/url"
-	"path"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -18,54 +11,6 @@ import (
 
 // errNotBot keeps Lorebot from reading and posting as the person whose token it was given.
 var errNotBot = errors.New("the token is not a bot's")
-
-// identity is who and where Lorebot is.
-type identity struct{ user, bot, name, team, url string }
-
-func (i identity) wrote(m *message) bool {
-	return m.User != "" && m.User == i.user || m.BotID != "" && m.BotID == i.bot
-}
-
-// user is the part of an account that Lorebot reads, live and in exports.
-type user struct {
-	ID                string  `json:"id"`
-	Team              string  `json:"team_id"`
-	Name              string  `json:"name"`
-	RealName          string  `json:"real_name"`
-	Profile           profile `json:"profile"`
-	Deleted           bool    `json:"deleted"`
-	IsBot             bool    `json:"is_bot"`
-	IsRestricted      bool    `json:"is_restricted"`
-	IsUltraRestricted bool    `json:"is_ultra_restricted"`
-	IsStranger        bool    `json:"is_stranger"`
-	Enterprise        struct {
-		Teams []string `json:"teams"`
-	} `json:"enterprise_user"`
-
-	learned time.Time
-}
-
-func fromSDK(u *slack.User) user {
-	out := user{
-		ID: u.ID, Team: u.TeamID, Name: u.Name, RealName: u.RealName,
-		Profile: profile{DisplayName: u.Profile.DisplayName, RealName: u.Profile.RealName},
-		Deleted: u.Deleted, IsBot: u.IsBot, IsStranger: u.IsStranger,
-		IsRestricted: u.IsRestricted, IsUltraRestricted: u.IsUltraRestricted,
-	}
-	out.Enterprise.Teams = u.Enterprise.Teams
-	return out
-}
-
-func (u user) name() string { return cmp.Or(u.Profile.name(), u.RealName, u.Name) }
-
-func (u user) isFullMember(team string) bool {
-	belongs := u.Team == team || slices.Contains(u.Enterprise.Teams, team)
-	return u.ID != "" && belongs && !u.Deleted && !u.IsRestricted && !u.IsUltraRestricted && !u.IsStranger
-}
-
-// isOutsider reports whether u might read a channel without being a full member.
-// An unknown user might.
-func (u user) isOutsider(team string) bool { return !u.Deleted && !u.isFullMember(team) }
 
 // directory caches what Slack says of Lorebot, of users and of channels' names.
 type directory struct {
@@ -248,52 +193,4 @@ func idSet(channels []slack.Channel) map[string]bool {
 		set[channels[i].ID] = true
 	}
 	return set
-}
-
-// lookups is the live [source], for the span of one batch or page. Files have a
-// context of their own, so that a slow download costs no one their name.
-type lookups struct {
-	directory    *directory
-	names, files context.Context
-}
-
-func (l lookups) user(id string) user {
-	u, _ := l.directory.cachedUser(id)
-	if u.ID == "" {
-		u, _ = l.directory.user(l.names, id) // without a name, the id is shown
-	}
-	return u
-}
-
-func (l lookups) channelName(id string) string {
-	info, err := l.directory.channel(l.names, id)
-	if err != nil || info.IsPrivate {
-		return ""
-	}
-	return info.Name
-}
-
-// fileText relies on the SDK to send the token only to Slack's hosts and to the
-// API's, and to refuse the sign-in page that stands in for a forbidden file. The
-// path is checked here, since on those hosts the token opens more than files.
-func (l lookups) fileText(f file) string {
-	if address, err := url.Parse(f.URL); err != nil || !strings.HasPrefix(path.Clean(address.Path), "/files-pri/") {
-		return ""
-	}
-	var content smallBuffer
-	if l.directory.api.GetFileContext(l.files, f.URL, &content) != nil {
-		return ""
-	}
-	return readFileText(bytes.NewReader(content))
-}
-
-// smallBuffer ends a download that is larger than it was said to be.
-type smallBuffer []byte
-
-func (b *smallBuffer) Write(p []byte) (int, error) {
-	if len(*b)+len(p) > maxFileText {
-		return 0, io.ErrShortBuffer
-	}
-	*b = append(*b, p...)
-	return len(p), nil
 }

@@ -52,7 +52,7 @@ func (a *Adapter) history(ctx context.Context, request chat.HistoryRequest) (out
 			continue
 		}
 		if last, err := parseTimestamp(m.LatestReply); m.ReplyCount > 0 || err == nil {
-			out.Threads = append(out.Threads, chat.ThreadActivity{Thread: chat.MessageID(m.TS), Replies: m.ReplyCount, LastReply: last})
+			out.Threads = append(out.Threads, chat.ThreadActivity{Thread: chat.MessageID(m.TS), LastReply: last})
 		}
 		if id := m.deleted(); id != "" {
 			out.Deleted = append(out.Deleted, id)

@@ -29,7 +29,7 @@ func TestHistoryPagesThroughItsWindowDespiteFaults(t *testing.T) {
 	equal(t, "between", texts(w.history(chat.HistoryRequest{Conversation: main, After: at(0), Before: at(6)}).Messages), []string{"4", "5", "2", "3", "1"})
 	since := w.history(chat.HistoryRequest{Conversation: main, After: at(4)})
 	equal(t, "since", texts(since.Messages), []string{"parent", "5", "6"})
-	equal(t, "threads", since.Threads, []chat.ThreadActivity{{Thread: chat.MessageID(parent), Replies: 7, LastReply: at(107)}})
+	equal(t, "threads", since.Threads, []chat.ThreadActivity{{Thread: chat.MessageID(parent), LastReply: at(107)}})
 	equal(t, "replies", texts(w.history(chat.HistoryRequest{Conversation: thread(w.general, parent), After: at(102)}).Messages),
 		[]string{"r2", "r3", "r4", "r5", "r6"})
 }

@@ -154,9 +154,8 @@ func (r reader) posted(channel string, direct bool, m *message) (chat.MessagePos
 	said, err := r.read(channel, direct, m)
 	event := chat.MessagePosted{Message: said}
 	if said.Addressed {
-		event.AnswerIn = said.Conversation
-		if !direct && !said.Conversation.IsThread() {
-			event.AnswerIn.Thread = said.ID
+		if event.AnswerIn = said.Conversation; !direct {
+			event.AnswerIn = threadOf(said)
 		}
 	}
 	return event, err

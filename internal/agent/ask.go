@@ -2,8 +2,6 @@ package agent
 
 import (
 	"context"
-	"errors"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -12,12 +10,8 @@ import (
 	"github.com/lorebot/lorebot/storage"
 )
 
-const (
-	// longestHold is how long missed mentions wait for a slow catch-up to bring their context.
-	longestHold = time.Minute
-	// silentWait is how long an ask waits for its turn before it is told so.
-	silentWait = 500 * time.Millisecond
-)
+// silentWait is how long an ask waits for its turn before it is told so.
+const silentWait = 500 * time.Millisecond
 
 // ask is a message that awaits its answer.
 type ask struct {
@@ -168,46 +162,6 @@ func (p *platform) decline(ctx context.Context, a ask, notice string) error {
 	return p.adapter.Post(ctx, a.post(notice))
 }
 
-// obey runs a command that was typed as a mention. It first takes the message out
-// of the log, since a command is not talk to make notes of. The tombstone that is
-// left also keeps the command from running twice.
-func (p *platform) obey(ctx context.Context, a ask, text string) error {
-	open, err := p.awaits(a)
-	if !open {
-		return err
-	}
-	if _, err := p.store.Record(storage.Live, []chat.Event{chat.MessageDeleted{Message: a.message.Ref()}}); err != nil {
-		return err
-	}
-	if p.stale(a.message.Time) {
-		return nil
-	}
-	channel, err := p.channel(a.message.Conversation.Channel)
-	if err != nil {
-		return err
-	}
-	c := p.caller(a.message.Conversation, a.message.Author, nil)
-	c.message = a.message.ID
-	if whisperer, ok := p.adapter.(Whisperer); ok && channel.Audience.Visibility != chat.Direct {
-		c.responder = whisperer.Whisper(c.conversation, c.user.ID)
-	} else {
-		c.responder, c.public = aloud{p.adapter, a}, true
-	}
-	return p.invoke(ctx, c, text)
-}
-
-// aloud responds where a private reply is not possible, or not needed.
-type aloud struct {
-	adapter Adapter
-	to      ask
-}
-
-func (a aloud) Respond(ctx context.Context, reply chat.Reply) error {
-	return a.adapter.Post(ctx, chat.Post{Conversation: a.to.answerIn, ReplyTo: a.to.message.ID, Reply: reply})
-}
-
-func (a aloud) Replace(ctx context.Context, reply chat.Reply) error { return a.Respond(ctx, reply) }
-
 // awaits reports whether an ask is still open. Deleting its message closes it.
 func (b *Bot) awaits(a ask) (bool, error) {
 	asks, err := b.store.Asks()
@@ -221,83 +175,4 @@ func isOpen(asks []storage.Ask, message chat.MessageRef) bool {
 func (b *Bot) stale(asked time.Time) bool {
 	limit := b.options.CatchUp.StaleAfter
 	return limit > 0 && time.Since(asked) > limit
-}
-
-// hold keeps sweeps off the channels' asks until [platform.release].
-func (p *platform) hold(channels []chat.ChannelID) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, channel := range channels {
-		p.held[channel] = time.Now()
-	}
-}
-
-func (p *platform) release(ctx context.Context, channel chat.ChannelID) {
-	p.mu.Lock()
-	delete(p.held, channel)
-	p.mu.Unlock()
-	p.caughtUp.send()
-	p.sweep(ctx)
-}
-
-// sweep queues the open asks that are in no queue: those that catching up found,
-// those of an earlier process, and those whose answer could not be posted.
-func (p *platform) sweep(ctx context.Context) {
-	if ctx.Err() != nil {
-		return
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	asks, err := p.store.Asks()
-	if err != nil {
-		p.warn(ctx, "the mentions that await an answer could not be read", err, "platform", p.name)
-		return
-	}
-	for ref, inherited := range p.inherited {
-		if !isOpen(asks, ref) {
-			p.retractInherited(ctx, inherited, withdrawn)
-		}
-	}
-	maps.DeleteFunc(p.charged, func(ref chat.MessageRef, _ bool) bool { return !isOpen(asks, ref) })
-	for _, open := range asks {
-		channel := open.Message.Channel
-		if channel.Platform != p.name || p.queued[open.Message] || time.Since(p.held[channel]) < longestHold {
-			continue
-		}
-		_, inherited := p.inherited[open.Message]
-		switch message, failure := p.store.Message(open.Message); {
-		case failure == nil:
-			delete(p.inherited, open.Message)
-			p.dispatch(ctx, ask{message: message.Message, answerIn: open.AnswerIn, tried: true, promised: inherited})
-		case errors.Is(failure, storage.ErrNotFound): // asked during a pause, so its text was not kept
-			err = errors.Join(err, p.store.CloseAsk(open.Message))
-			if inherited {
-				p.retractInherited(ctx, open, tooLate)
-			}
-		default:
-			err = errors.Join(err, failure)
-		}
-	}
-	p.warn(ctx, "a mention that awaits an answer could not be read", err, "platform", p.name)
-}
-
-// inherit notes the asks that an earlier process left open. As each gets a sign of
-// life at once, it is taken to have a post that must not be left as it is.
-func (p *platform) inherit() error {
-	asks, err := p.store.Asks()
-	for _, open := range asks {
-		if open.Message.Channel.Platform == p.name {
-			p.inherited[open.Message] = open
-		}
-	}
-	return err
-}
-
-// retractInherited queues the last word on an ask whose text is gone. The caller holds p.mu.
-func (p *platform) retractInherited(ctx context.Context, left storage.Ask, why string) {
-	delete(p.inherited, left.Message)
-	message := chat.Message{Conversation: left.Message.Channel.Main(), ID: left.Message.ID, Time: left.Time}
-	p.errand(ctx, left.AnswerIn, func(ctx context.Context) error {
-		return p.retract(ctx, ask{message: message, answerIn: left.AnswerIn, tried: true}, why)
-	})
 }
