@@ -36,6 +36,20 @@ func TestCommandsArriveOnceInTheStandardText(t *testing.T) {
 	equal(t, "DM", await[chat.CommandInvoked](w).Conversation, id(w.DM(w.ada)).Main())
 }
 
+func TestMentionsInOptionsBecomeNames(t *testing.T) {
+	w := newWorld(t, discordfake.Options{})
+	bo, role, secret := w.AddUser("Bo"), w.AddRole("ops", 0), w.AddPrivateChannel("layoffs")
+	w.SetNickname(bo, "Bobby")
+	w.start()
+	for typed, want := range map[string]string{
+		"/memory search port from:<@" + bo + "> in:<#" + w.general + ">": "/memory search port from:@Bobby in:#general",
+		"/memory remember <@&" + role + ">, <@1> and <#" + secret + ">":  "/memory remember @ops, @unknown-user and #unknown-channel",
+	} {
+		check(t, w.Command(w.general, w.ada, typed))
+		equal(t, "text", await[chat.CommandInvoked](w).Text, want)
+	}
+}
+
 func TestResponsesStayPrivate(t *testing.T) {
 	w := newWorld(t, discordfake.Options{})
 	w.start()

@@ -92,7 +92,8 @@ func (t *translator) interactionCreated(ctx context.Context, r *responder) {
 	// Commands also work where the bot cannot see. Nothing is described there.
 	r.Channel.ID = r.ChannelID
 	conversation := place{channel: r.Channel}.conversation()
-	if p, err := t.enter(ctx, r.GuildID, r.ChannelID, who); err == nil {
+	p, err := t.enter(ctx, r.GuildID, r.ChannelID, who)
+	if err == nil {
 		conversation = p.conversation()
 		if p.Type.isDirect() || t.isIn(p) {
 			t.describe(p)
@@ -102,6 +103,21 @@ func (t *translator) interactionCreated(ctx context.Context, r *responder) {
 	if r.Type == buttonInteraction {
 		t.emit(chat.ButtonPressed{Conversation: conversation, User: author, Action: r.Data.CustomID, Responder: r})
 	} else {
-		t.emit(chat.CommandInvoked{Conversation: conversation, User: author, Text: r.Data.commandText(), Responder: r})
+		t.emit(chat.CommandInvoked{Conversation: conversation, User: author, Text: t.spellOut(ctx, p, r.Data.commandText()), Responder: r})
 	}
+}
+
+// spellOut puts names in place of the mentions in a command's options, which
+// hold the same markup as a message.
+func (t *translator) spellOut(ctx context.Context, p place, text string) string {
+	var mentions []user
+	for _, match := range markup.FindAllString(text, -1) {
+		if kind, id := splitMarkup(match); (kind == "@" || kind == "@!") && p.GuildID != "" {
+			if m, err := t.member(ctx, p.GuildID, id); err == nil {
+				m.User.Member = &member{Nick: m.Nick}
+				mentions = append(mentions, m.User)
+			}
+		}
+	}
+	return t.textReader(p).resolve(text, mentions)
 }

@@ -112,12 +112,13 @@ func (f *exportFile) readHeader() (header exportHeader, err error) {
 func (f *exportFile) readMessages(p place, yield func(chat.Event, error) bool) {
 	notices := &chat.Skipped{What: "join, pin, call and thread notices"}
 	empty := &chat.Skipped{What: "messages that show no text"}
+	commands := &chat.Skipped{What: "commands to Lorebot"}
 	for row, err := range f.rows() {
 		var said chat.Message
 		if err == nil {
 			said, err = row.read(p)
 		}
-		switch {
+		switch _, isCommand := said.Command(); {
 		case err != nil:
 			if !yield(nil, err) {
 				return
@@ -126,11 +127,13 @@ func (f *exportFile) readMessages(p place, yield func(chat.Event, error) bool) {
 			notices.Count++
 		case said.Text == "":
 			empty.Count++
+		case isCommand:
+			commands.Count++
 		case !yield(chat.MessagePosted{Message: said}, nil):
 			return
 		}
 	}
-	for _, skipped := range []*chat.Skipped{notices, empty} {
+	for _, skipped := range []*chat.Skipped{notices, empty, commands} {
 		if skipped.Count > 0 && !yield(nil, skipped) {
 			return
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -86,6 +87,9 @@ func (u exportUser) user() user {
 	return user{ID: u.ID, Username: cmp.Or(u.Nickname, u.Name), Bot: u.IsBot}
 }
 
+// isLorebot goes by the name, as nothing in an export tells which bot is which.
+func (u exportUser) isLorebot() bool { return u.IsBot && strings.EqualFold(u.Name, "Lorebot") }
+
 func (e exportBody) body() body {
 	b := body{Content: e.Content, Embeds: e.Embeds, Stickers: e.Stickers}
 	for _, u := range e.Mentions {
@@ -124,8 +128,17 @@ func (e exportMessage) read(p place) (said chat.Message, err error) {
 		m.Forwards = []forward{{e.Forwarded.body()}}
 	}
 	said = m.header(p, "")
+	if e.Author.isLorebot() {
+		said.Author.Role = chat.Self
+	}
 	names := map[string]string{p.ID: p.Name, p.ParentID: p.parent.Name}
-	said.Text = textReader{channelName: func(id string) string { return names[id] }}.read(m.body, said.Author.Role)
+	reader := textReader{channelName: func(id string) string { return names[id] }}
+	if at := slices.IndexFunc(e.Mentions, exportUser.isLorebot); at >= 0 && said.Author.Role == chat.Person {
+		bot := e.Mentions[at].user()
+		said.Addressed, reader.botID = true, bot.ID
+		m.Content = strings.Replace(m.Content, "@"+bot.name(), "<@"+bot.ID+">", 1) // The exporter has spelled it out.
+	}
+	said.Text = reader.read(m.body, said.Author.Role)
 	return said, nil
 }
 

@@ -90,6 +90,21 @@ func TestExportOddities(t *testing.T) {
 	equal(t, "visibility", got.Channels[0].Audience.Visibility, chat.UnknownVisibility)
 }
 
+func TestLorebotKnowsItselfInAnExport(t *testing.T) {
+	const bot = `{"id":"9","name":"Lorebot","nickname":"Lore Keeper","isBot":true}`
+	got := read(export("10", textChannel,
+		row("1", `"content":"@Lore Keeper summary","mentions":[`+bot+`]`),
+		row("2", `"content":"<@9> /memory remember We decided to use Go","mentions":[`+bot+`]`),
+		row("3", `"content":"@Lore Keeper, why Go?","mentions":[`+bot+`]`),
+		row("4", `"content":"It is fast.","author":`+bot),
+		row("5", `"content":"@Lorebot summary","mentions":[{"id":"8","name":"Lorebot"}]`),
+	), chat.ExportOptions{})
+	equal(t, "skipped", got.Skipped, []string{"skipped 2 commands to Lorebot"})
+	equal(t, "texts", texts(got.Page), []string{"why Go?", "It is fast.", "@Lorebot summary"})
+	equal(t, "addressed", got.Page.Messages[0].Message.Addressed, true)
+	equal(t, "role", got.Page.Messages[1].Message.Author.Role, chat.Self)
+}
+
 func TestPrivateExportsAreReadOnlyOnRequest(t *testing.T) {
 	for want, file := range map[chat.Visibility]string{
 		chat.Direct:  export("0", `"id":"20","type":"DirectGroupTextChat"`, row("1", `"content":"psst"`)),

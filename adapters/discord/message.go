@@ -16,7 +16,7 @@ func (a *Adapter) read(ctx context.Context, p place, botID string, m message) (c
 		return chat.MessagePosted{}, false
 	}
 	said := m.header(p, botID)
-	reader := textReader{roles: p.guild.Roles, channelName: func(id string) string { return a.channelName(p, id) }}
+	reader := a.textReader(p)
 	if said.Author.Role == chat.Person {
 		reader.botID = botID
 	}
@@ -49,6 +49,10 @@ func (m message) header(p place, botID string) chat.Message {
 		Edited:       m.Edited.UTC().Truncate(time.Millisecond),
 		ReplyTo:      chat.MessageID(m.replyTo()),
 	}
+}
+
+func (a *Adapter) textReader(p place) textReader {
+	return textReader{roles: p.guild.Roles, channelName: func(id string) string { return a.channelName(p, id) }}
 }
 
 // channelName returns the name of a mentioned channel, if everyone who reads

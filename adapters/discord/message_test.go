@@ -28,6 +28,8 @@ func TestReadsWhatPeopleSee(t *testing.T) {
 	}{
 		{discordfake.Saying{Text: w.Mention() + " why?"}, "why?", true},
 		{discordfake.Saying{Text: "so <@&" + w.BotRole + "> why?"}, "so why?", true},
+		{discordfake.Saying{Text: w.Mention() + ", summary"}, "summary", true},
+		{discordfake.Saying{Text: w.Mention() + ": ask <@" + bo + ">, please"}, "ask @Bobby, please", true},
 		{discordfake.Saying{Text: w.Mention()}, "", true},
 		{discordfake.Saying{Text: "type `" + w.Mention() + "`"}, "type `" + w.Mention() + "`", false},
 		{discordfake.Saying{User: alerts, Text: w.Mention() + " hi"}, "@Lorebot hi", false},

@@ -15,7 +15,7 @@ import (
 // code and bare links as well, so that what is within them is left alone.
 var markup = regexp.MustCompile("(?s)```.+?```|``.+?``|`[^`]+`|https?://[^\\s<]+" +
 	`|\\[[:punct:]]` +
-	`|<(@!?|@&|#)(\d+)> ?` +
+	`|<(@!?|@&|#)(\d+)>[,:]? ?` +
 	`|<(t):(-?\d{1,11})(?::\w)?>` +
 	`|<(a?:|/)([^:<>\n]+):\d+>` +
 	`|<(https?://)([^\s<>]+)>`)
@@ -123,11 +123,11 @@ func (r textReader) resolve(text string, mentions []user) string {
 		switch {
 		case kind == "":
 			return strings.TrimPrefix(match, `\`)
-		case r.isBot(kind, value):
+		case r.isBot(kind, value): // with the punctuation that sets it off
 			return ""
 		}
-		_, space, _ := strings.Cut(match, ">")
-		return r.show(kind, value, mentions) + space
+		_, after, _ := strings.Cut(match, ">")
+		return r.show(kind, value, mentions) + after
 	})
 }
 

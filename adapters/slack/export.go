@@ -19,6 +19,7 @@ import (
 const (
 	skippedNotices  = "join, topic and other notices"
 	skippedEmpty    = "rows without a timestamp or without content"
+	skippedCommands = "commands to Lorebot"
 	skippedPrivate  = "private channels and DMs, which are imported only on request"
 	skippedUnlisted = "days in the folder %q, which no list of channels names"
 )
@@ -243,11 +244,14 @@ func (x *export) readDay(list []chat.Message, channel string, direct bool, name 
 			x.skipped[skippedNotices]++
 			return nil
 		}
-		switch said, err := r.read(channel, direct, m); {
+		said, err := r.read(channel, direct, m)
+		switch _, isCommand := said.Command(); {
 		case m.TS == "" || err == nil && said.Text == "":
 			x.skipped[skippedEmpty]++
 		case err != nil:
 			return err
+		case isCommand:
+			x.skipped[skippedCommands]++
 		default:
 			list = append(list, said)
 		}

@@ -322,3 +322,16 @@ func BenchmarkReadExport(b *testing.B) {
 		read(system, chat.ExportOptions{})
 	}
 }
+
+func TestCommandsInAnExportAreSkipped(t *testing.T) {
+	got := files{
+		"users.json": `[{"id":"U1"},{"id":"U7","real_name":"Lorebot","is_bot":true}]`,
+		day: rows(
+			row(1, `"text":"<@U7> summary"`),
+			row(2, `"text":"<@U7>: /memory remember We decided to use Go"`),
+			row(3, `"text":"summary"`),
+		),
+	}.read()
+	equal(t, "skipped", got.Skipped, []string{"skipped 2 commands to Lorebot"})
+	equal(t, "messages", len(got.Messages), 1)
+}

@@ -57,8 +57,17 @@ func (g gate) serves(id chat.ChannelID) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	rules := g.bot.options.Access
+	if undescribed(channel) && (len(rules.DenyChannels) > 0 || rules.NoDMs) {
+		return false, nil // it may be one of those, and a catch-up follows its description
+	}
 	parent, err := g.channel(channel.Parent)
-	return err == nil && g.bot.options.Access.ServesChannel(channel, parent), err
+	return err == nil && rules.ServesChannel(channel, parent), err
+}
+
+// undescribed reports whether the platform has yet to say what a channel is.
+func undescribed(channel chat.Channel) bool {
+	return channel.Name == "" && channel.Audience.Visibility == chat.UnknownVisibility
 }
 
 func (g gate) channel(id chat.ChannelID) (chat.Channel, error) {
@@ -74,6 +83,16 @@ func (g gate) channel(id chat.ChannelID) (chat.Channel, error) {
 func (g gate) admit(event chat.Event) (chat.Event, error) {
 	switch e := event.(type) {
 	case chat.ChannelDescribed:
+		known, err := g.channel(e.Channel.ID)
+		if err != nil {
+			return nil, err
+		}
+		if undescribed(e.Channel) { // a failed look-up must not take a channel off the lists
+			e.Channel.Name = known.Name
+			if known.Audience.Visibility == chat.Direct {
+				e.Channel.Audience.Visibility = chat.Direct
+			}
+		}
 		g.channels[e.Channel.ID] = e.Channel
 		served, err := g.serves(e.Channel.ID)
 		if !served && e.Channel.Audience.Visibility != chat.Direct {

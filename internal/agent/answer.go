@@ -23,7 +23,7 @@ const (
 const (
 	// postTries is how often a post is tried before it is left to a later sweep.
 	postTries = 4
-	// lastWords is how long a shutdown waits for drafts to be finished.
+	// lastWords is how long a shutdown waits for drafts and commands to be finished.
 	lastWords = 3 * time.Second
 )
 

@@ -161,9 +161,7 @@ func (r *reading) read(ctx context.Context, request chat.HistoryRequest, each fu
 			if posted.Message.Time.Before(r.routine.Joined) || r.stale(posted.Message.Time) {
 				posted.AnswerIn = chat.ConversationID{}
 			}
-			if _, isCommand := r.commandOf(posted.Message); !isCommand || posted.AnswerIn != (chat.ConversationID{}) {
-				events = append(events, posted)
-			}
+			events = append(events, posted)
 		}
 		if err := r.storeAndQueue(ctx, events, func(a ask) bool { return a.unlogged }); err != nil {
 			return err

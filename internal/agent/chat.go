@@ -82,7 +82,7 @@ func (c *terminalChat) turn(ctx context.Context) error {
 	if action != "" {
 		return c.press(ctx, caller, action)
 	}
-	if text, ok := commandIn(line); ok {
+	if text, ok := (chat.Message{Text: line, Addressed: true}).Command(); ok {
 		return c.invoke(ctx, caller, text)
 	}
 	return c.answer(ctx, line)

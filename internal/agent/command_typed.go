@@ -7,6 +7,38 @@ import (
 	"github.com/lorebot/lorebot/storage"
 )
 
+// commandOf returns the command that a message spells, under either of its names.
+func (p *platform) commandOf(m chat.Message) (text string, ok bool) {
+	m.Text = underStandardName(p.adapter, m.Text)
+	return m.Command()
+}
+
+// isIdleCommand reports whether an event is a command that will not run, such as
+// an old one or one from someone who is not served. It is not talk either.
+func (p *platform) isIdleCommand(event chat.Event) bool {
+	posted, _ := event.(chat.MessagePosted)
+	_, isCommand := p.commandOf(posted.Message)
+	return isCommand && posted.AnswerIn == (chat.ConversationID{}) && posted.Message.Edited.IsZero()
+}
+
+// unlogEditedCommands deletes the messages that edits have made commands of. Those
+// edits had to be recorded, since they may overwrite text that is in the log.
+func (p *platform) unlogEditedCommands(events []chat.Event, outcomes []storage.Outcome) error {
+	var deletions []chat.Event
+	for i, event := range events {
+		posted, _ := event.(chat.MessagePosted)
+		unasked := outcomes[i] == storage.Updated || outcomes[i] == storage.Stored && posted.AnswerIn == (chat.ConversationID{})
+		if _, isCommand := p.commandOf(posted.Message); isCommand && unasked {
+			deletions = append(deletions, chat.MessageDeleted{Message: posted.Message.Ref()})
+		}
+	}
+	if len(deletions) == 0 {
+		return nil
+	}
+	_, err := p.store.Record(storage.Live, deletions)
+	return err
+}
+
 // obey runs a command that was typed as a mention. It first takes the message out
 // of the log, since a command is not talk to make notes of. The tombstone that is
 // left also keeps the command from running twice.

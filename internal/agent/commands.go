@@ -2,11 +2,8 @@ package agent
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/lorebot/lorebot/chat"
 )
 
 // The standard names of the slash commands.
@@ -113,41 +110,6 @@ func help(_ context.Context, r *request) (result, error) {
 		b.WriteString("\nEach also works after a mention of me, which is the way in a Slack thread. So does “what did I miss?”")
 	}
 	return result{markdown: b.String()}, nil
-}
-
-// commandOf returns the command that a message to Lorebot spells, if any. A bare
-// mention asks for help, unless it points at another message.
-func (p *platform) commandOf(m chat.Message) (text string, ok bool) {
-	switch {
-	case !m.Addressed:
-		return "", false
-	case strings.TrimSpace(m.Text) == "" && m.ReplyTo == "":
-		return memoryCommand, true
-	}
-	return commandIn(underStandardName(p.adapter, m.Text))
-}
-
-// commandIn tells a command from a question. Without its slash, a command has
-// to be the whole text, since "summary of the launch, please" is a question.
-func commandIn(text string) (command string, ok bool) {
-	text = strings.TrimSpace(text)
-	first, _ := cutWord(strings.ToLower(text))
-	if first == summaryCommand || first == memoryCommand {
-		return text, true
-	}
-	phrase := strings.Join(strings.Fields(strings.ToLower(strings.TrimRight(text, "?!. "))), " ")
-	switch {
-	case slices.Contains([]string{"what did i miss", "what have i missed", "catch me up"}, phrase):
-		return summaryCommand + " since me", true
-	case phrase == "help" || phrase == "/help":
-		return memoryCommand, true
-	}
-	if arguments, ok := cutWords(phrase, "summary"); ok {
-		if _, _, err := parseSummary(arguments); err == nil {
-			return "/" + phrase, true
-		}
-	}
-	return "", false
 }
 
 // cutWord splits off the first word.

@@ -9,26 +9,6 @@ import (
 	"github.com/lorebot/lorebot/chat"
 )
 
-func TestCommandsAreToldFromQuestions(t *testing.T) {
-	for text, want := range map[string]string{
-		"/summary":                     "/summary",
-		" /Memory  remember Keep Case": "/Memory  remember Keep Case",
-		"Summary":                      "/summary",
-		"summary full since 3d":        "/summary full since 3d",
-		"What did I  miss?":            "/summary since me",
-		"help":                         "/memory",
-		"summary of the launch":        "",
-		"help me with the deploy":      "",
-		"memory leaks again?":          "",
-		"/etc/hosts is wrong, right?":  "",
-		"/summaryx":                    "",
-	} {
-		if got, ok := commandIn(text); got != want || ok != (want != "") {
-			t.Errorf("%q gives %q, %v; want %q", text, got, ok, want)
-		}
-	}
-}
-
 func TestTheLongestNameSelectsTheCommand(t *testing.T) {
 	for text, want := range map[string][2]string{
 		"/memory forget D4":            {"/memory forget", "D4"},
@@ -52,7 +32,7 @@ func FuzzCommand(f *testing.F) {
 	bot := New(nil, nil, Options{})
 	f.Fuzz(func(t *testing.T, text string) {
 		parseAction(text)
-		if command, ok := commandIn(text); ok {
+		if command, ok := (chat.Message{Text: text, Addressed: true}).Command(); ok {
 			text = command
 		} else if found, _ := bot.commands.parse(text); found.changes {
 			t.Fatalf("%q is no command, yet would run %s", text, found.name)
@@ -134,6 +114,63 @@ func TestAFailedCommandGetsOnePlainSentence(t *testing.T) {
 		s.store.Close()
 		if got := s.command("/summary").Markdown; got != "Sorry, something went wrong, and I could not do that." {
 			t.Errorf("got %q", got)
+		}
+	})
+}
+
+func TestACommandThatDoesNotRunIsNotKeptAsTalk(t *testing.T) {
+	const command = "/memory remember We decided to use port 8443"
+	edited := func(posted chat.MessagePosted) chat.MessagePosted {
+		posted.Message.Text, posted.Message.Addressed, posted.Message.Edited = command, true, time.Now()
+		return chat.MessagePosted{Message: posted.Message}
+	}
+	for name, happen := range map[string]func(*stub){
+		"from someone who is not served": func(s *stub) {
+			s.options.Access.DenyUsers = []string{string(ana.ID)}
+			s.start()
+			s.send(s.mention(command))
+		},
+		"from before joining": func(s *stub) {
+			s.options.CatchUp.Backfill = time.Hour
+			s.setHistory(showing(s.mention(command), edited(s.mention("ready?"))))
+			s.start()
+		},
+		"made of talk by an edit": func(s *stub) {
+			s.start()
+			talk := s.message("the port is 80")
+			s.send(talk)
+			s.send(edited(talk))
+		},
+		"made of talk by an edit that was missed": func(s *stub) {
+			s.start()
+			talk := s.message("the port is 80")
+			s.send(talk)
+			s.stop()
+			s.pass(2 * time.Hour)
+			s.setHistory(showing(edited(talk)))
+			s.start()
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onStub(t, func(s *stub) {
+				happen(s)
+				s.wantLogged()
+				if len(s.posts) > 0 {
+					s.t.Errorf("posted %q", s.posts)
+				}
+			})
+		})
+	}
+}
+
+func TestAShutdownLetsACommandFinish(t *testing.T) {
+	onStub(t, func(s *stub) {
+		s.postDelay = time.Second
+		s.start()
+		s.send(s.mention("/memory remember The port is 8443"))
+		s.stop()
+		if got := s.posts[""]; !strings.Contains(got, "Ana added") {
+			t.Errorf("the reply is %q", got)
 		}
 	})
 }

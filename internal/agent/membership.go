@@ -16,7 +16,9 @@ func (p *platform) followChannels(ctx context.Context, events []chat.Event) erro
 		var err error
 		switch e := event.(type) {
 		case chat.Connected:
-			err = p.connected(e.Channels)
+			err = p.connected(ctx, e.Channels)
+		case chat.ChannelDescribed:
+			p.described(e.Channel)
 		case chat.ChannelJoined:
 			err = p.joined(ctx, e.Channel)
 		case chat.ChannelLeft:
@@ -34,6 +36,17 @@ func (p *platform) followChannels(ctx context.Context, events []chat.Event) erro
 	return nil
 }
 
+// described has a channel's history read when its description comes late.
+func (p *platform) described(channel chat.Channel) {
+	if undescribed(channel) {
+		p.undescribed[channel.ID] = true
+	} else if p.undescribed[channel.ID] {
+		delete(p.undescribed, channel.ID)
+		p.catchUps.add(channel.ID)
+		p.backfills.add(channel.ID)
+	}
+}
+
 // listen notes that Lorebot has been in a channel since a time, unless that is
 // known already, and has its earlier history read.
 func (p *platform) listen(channel chat.ChannelID, since time.Time) error {
@@ -49,16 +62,21 @@ func (p *platform) listen(channel chat.ChannelID, since time.Time) error {
 	return err
 }
 
-func (p *platform) connected(channels []chat.ChannelID) error {
+func (p *platform) connected(ctx context.Context, channels []chat.ChannelID) error {
 	// A channel that is new to the list was joined at some time since the last
 	// catch-up, and mentions there may have been missed like any others.
 	var since time.Time
+	var invited []chat.ChannelID
+	returning := false
 	for _, channel := range channels {
 		routine, err := p.store.Routine(channel)
 		if err != nil {
 			return err
 		}
-		since = later(since, routine.CaughtUp)
+		since, returning = later(since, routine.CaughtUp), returning || routine.CaughtUp.After(routine.Joined)
+		if routine.Joined.IsZero() {
+			invited = append(invited, channel)
+		}
 	}
 	if since.IsZero() {
 		since = time.Now()
@@ -67,6 +85,9 @@ func (p *platform) connected(channels []chat.ChannelID) error {
 		if err := p.listen(channel, since); err != nil {
 			return err
 		}
+	}
+	if returning { // a new store does not know where Lorebot has greeted already
+		p.queueGreetings(ctx, invited...)
 	}
 	if err := p.listenWhereAsked(); err != nil {
 		return err
@@ -94,39 +115,8 @@ func (p *platform) joined(ctx context.Context, channel chat.ChannelID) error {
 	}
 	p.catchUps.add(channel)
 	p.backfills.add(channel)
-	// On Discord one invitation opens every channel of a server, and a greeting in
-	// each would be spam.
-	if p.name == chat.Slack {
-		p.errand(ctx, channel.Main(), func(ctx context.Context) error { return p.greet(ctx, channel) })
-	}
+	p.queueGreetings(ctx, channel)
 	return nil
-}
-
-const greeting = "Hello! I keep notes on what is said here, so that you can ask me later what was decided and why. " +
-	"`/summary` shows them, `/memory pause` stops me, and `/memory help` tells the rest."
-
-func (p *platform) greet(ctx context.Context, id chat.ChannelID) error {
-	routine, err := p.store.Routine(id)
-	if err != nil || routine.Greeted {
-		return err
-	}
-	channel, err := p.channel(id)
-	if err != nil || channel.Audience.Visibility == chat.Direct {
-		return err
-	}
-	if served, err := p.serves(id); !served {
-		return err
-	}
-	post := chat.Post{
-		Conversation: id.Main(),
-		Reply:        chat.Reply{Markdown: withCommandNames(p.adapter, greeting)},
-		Key:          "greeting " + id.String(),
-		TriedSince:   routine.Joined,
-	}
-	if err := p.adapter.Post(ctx, post); err != nil {
-		return err
-	}
-	return p.store.UpdateRoutine(id, func(r *storage.Routine) { r.Greeted = true })
 }
 
 // review has every channel of the platform looked at again: the history of those

@@ -42,6 +42,10 @@ type platform struct {
 	held      map[chat.ChannelID]time.Time    // since when a channel's asks await its catch-up
 	inherited map[chat.MessageRef]storage.Ask // from an earlier process, and not yet dealt with
 
+	// undescribed holds the channels whose messages the access rules may have kept
+	// out for want of a name. It belongs to the goroutine that delivers events.
+	undescribed map[chat.ChannelID]bool
+
 	// dropped is set when events could not be stored. Not every platform repeats them.
 	dropped atomic.Bool
 }
@@ -54,7 +58,7 @@ func newPlatform(b *Bot, adapter Adapter, c *compactor) *platform {
 		watched: make(chan chat.Message, watchQueue), caughtUp: newSignal(),
 		limit:  rateLimit{perMinute: b.options.Access.AnswersPerMinute, people: map[chat.UserID]*allowance{}},
 		queued: map[chat.MessageRef]bool{}, charged: map[chat.MessageRef]bool{}, held: map[chat.ChannelID]time.Time{},
-		inherited: map[chat.MessageRef]storage.Ask{},
+		inherited: map[chat.MessageRef]storage.Ask{}, undescribed: map[chat.ChannelID]bool{},
 	}
 }
 
@@ -166,7 +170,7 @@ func (p *platform) record(ctx context.Context, events []chat.Event) ([]ask, erro
 		if err != nil {
 			return nil, err
 		}
-		if event != nil {
+		if event != nil && !p.isIdleCommand(event) {
 			admitted = append(admitted, event)
 		}
 	}
@@ -177,6 +181,7 @@ func (p *platform) record(ctx context.Context, events []chat.Event) ([]ask, erro
 	if err != nil {
 		return nil, err
 	}
+	err = p.unlogEditedCommands(admitted, outcomes)
 
 	var asks []ask
 	var grew []chat.ConversationID
@@ -195,16 +200,22 @@ func (p *platform) record(ctx context.Context, events []chat.Event) ([]ask, erro
 	for _, conversation := range slices.Compact(grew) {
 		p.compactor.check(ctx, conversation)
 	}
-	return asks, nil
+	return asks, err
 }
 
 // errandTimeout bounds a command or a notice. Discord forgets a command after 15 minutes.
 const errandTimeout = 10 * time.Minute
 
 // errand queues work that needs no answer from the model. With the queue full,
-// it is dropped: saying so would be one more errand.
+// it is dropped: saying so would be one more errand. A shutdown lets one that has
+// begun go on for a moment, since a command is never run again.
 func (p *platform) errand(ctx context.Context, conversation chat.ConversationID, work func(context.Context) error) bool {
 	added := p.errands.add(conversation, func() {
+		if ctx.Err() != nil {
+			return
+		}
+		ctx, stop := linger(ctx)
+		defer stop()
 		ctx, cancel := context.WithTimeout(ctx, errandTimeout)
 		defer cancel()
 		p.warn(ctx, "a reply to a command, or a notice, was not sent", work(ctx), "conversation", conversation)

@@ -167,6 +167,9 @@ func (r *request) authorize(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if !served && undescribed(r.channel.Channel) { // as is a private channel that Lorebot is not in
+		return errNotInvited
+	}
 	if !served || !r.options.Access.servesUser(id.Platform, r.user.ID) {
 		return errNotServed
 	}

@@ -33,6 +33,8 @@ type stub struct {
 	stop    func()
 	sent    int
 
+	postDelay time.Duration // set before the start
+
 	mu       sync.Mutex
 	history  func(chat.HistoryRequest) (chat.HistoryPage, error)
 	postErr  error
@@ -161,7 +163,14 @@ func (s *stub) History(_ context.Context, request chat.HistoryRequest) (chat.His
 	return history(request)
 }
 
-func (s *stub) Post(_ context.Context, post chat.Post) error {
+func (s *stub) Post(ctx context.Context, post chat.Post) error {
+	if s.postDelay > 0 {
+		select {
+		case <-time.After(s.postDelay):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.postErr == nil {

@@ -176,6 +176,19 @@ func TestALongSummaryIsPagedAndItsButtonsSurviveARestart(t *testing.T) {
 	})
 }
 
+func TestSlackIsGreetedAfterAnInvitationThatWasMissed(t *testing.T) {
+	t.Parallel()
+	platform, _ := chatfake.NewSlack(slack.Options{})
+	w := newWorld(t, platform)
+	w.start()
+	var infra chat.ConversationID
+	w.whileStopped(func() { infra = w.AddChannel("infra", w.ana) })
+	w.start()
+	w.await("the greeting", func() bool { return must(w.store.Routine(infra.Channel)).Greeted })
+	w.wantIn(textOf(w.Posts(infra)), "I keep notes")
+	w.wantNotIn(textOf(w.Posts(w.general)), "I keep notes")
+}
+
 func TestSlackIsGreetedOnceWithItsOwnCommandNames(t *testing.T) {
 	t.Parallel()
 	platform, _ := chatfake.NewSlack(slack.Options{SummaryCommand: "/lore-summary", MemoryCommand: "/lore"})
