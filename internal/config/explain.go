@@ -79,7 +79,7 @@ func suggest(name string, known []string) string {
 		}
 	}
 	if best == "" {
-		return "remove it, or see docs/configuration.md for the names"
+		return "remove it, or see config.example.toml for the names"
 	}
 	return fmt.Sprintf("did you mean %q?", best)
 }

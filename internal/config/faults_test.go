@@ -66,7 +66,8 @@ func TestFaultsInTheFile(t *testing.T) {
 		{"[model\n", `1: this is not a section heading`},
 		{"[model]\nname = 'a'\nname = 'b'", `3: key "name": this key or section appears earlier`},
 		{"[model]\n[log]\n[model]", `3: this key or section appears earlier`},
-		{strings.Repeat("#\n", maxFileSize), ` larger than 1 MiB`},
+		{strings.Repeat("#\n", maxFileSize), ` larger than 128 KiB`},
+		{"access.admins = " + strings.Repeat("[", 10_001) + strings.Repeat("]", 10_001), `1: key "access.admins": the list or table is malformed`},
 	} {
 		_, err := load(t, test.text)
 		wantFault(t, err, "config.toml:"+test.want)

@@ -15,7 +15,8 @@ import (
 
 const (
 	defaultFile = "config.toml"
-	maxFileSize = 1 << 20
+	// maxFileSize is small because the time to read a table grows with the square of its keys.
+	maxFileSize = 128 << 10
 	maxFaults   = 20
 )
 
@@ -118,7 +119,7 @@ func readText(name string) (string, error) {
 		return "", err
 	}
 	if len(text) > maxFileSize {
-		return "", fmt.Errorf("%s: larger than 1 MiB; check that it is the right file", name)
+		return "", fmt.Errorf("%s: larger than %d KiB; check that it is the right file", name, maxFileSize>>10)
 	}
 	return strings.ReplaceAll(string(text), "\r\n", "\n"), nil
 }
