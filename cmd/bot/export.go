@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -25,6 +26,14 @@ var pageWriters = map[exportFormat]func(decisionlog.Log, io.Writer) error{
 	"md":   decisionlog.Log.WriteMarkdown,
 	"json": decisionlog.Log.WriteJSON,
 	"html": decisionlog.Log.WriteHTML,
+}
+
+// formatOf returns the format that a file's name asks for.
+func formatOf(path string) exportFormat {
+	if format := exportFormat(strings.TrimPrefix(filepath.Ext(path), ".")); pageWriters[format] != nil {
+		return format
+	}
+	return "md"
 }
 
 func (a *app) exportCommand() *cobra.Command {
@@ -63,6 +72,9 @@ whether they are public or not. It calls no model.
   bot export --format json --also leadership`,
 		Args: arguments,
 		RunE: func(command *cobra.Command, args []string) error {
+			if format == "" {
+				format = formatOf(out)
+			}
 			if format != recordsFormat && pageWriters[format] == nil {
 				return usagef("--format must be md, adr, json or html, not %q", format)
 			}
@@ -73,7 +85,7 @@ whether they are public or not. It calls no model.
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar((*string)(&format), "format", "md", "write `FORMAT`: md, adr, json or html")
+	flags.StringVar((*string)(&format), "format", "", "write `FORMAT`: md, adr, json or html (default: the extension of --out, or md)")
 	flags.StringVar(&out, "out", "", "write to the file or folder at `PATH`, not to standard output")
 	flags.StringArrayVar(&also, "also", nil, "include `CHANNEL` too, though it is not public; may be repeated")
 	return command
