@@ -24,7 +24,10 @@ catch-up brings it back. What is said from now on is recorded as usual.`,
   bot forget --conversation '#hiring' --yes`,
 		Args: arguments,
 		RunE: a.withService(service.Write, func(ctx context.Context, client *service.Client, _ []string) error {
-			var request service.Request[int] = service.ForgetUser{User: user}
+			if user+conversation == "" {
+				return usagef("give a person's id or a conversation; the value is empty")
+			}
+			var request service.Request[int] = service.ForgetUser{User: strings.TrimPrefix(user, "@")}
 			what := "all that user " + user + " has said"
 			if conversation != "" {
 				id, err := resolve(ctx, client, conversation)
@@ -43,7 +46,7 @@ catch-up brings it back. What is said from now on is recorded as usual.`,
 				return err
 			}
 			if erased == 0 && user != "" {
-				return fmt.Errorf("no stored message is by %q; give the person's id, not their name", user)
+				return fmt.Errorf("no stored message is by %q; unless they were erased before, give the person's id, not their name", user)
 			}
 			defer a.notef("`bot vacuum` clears the remains from the file. Older backups still hold the text.")
 			return a.printf("Erased %s.\n", count(erased, "message"))

@@ -33,8 +33,8 @@ stopped and run again: nothing is stored twice, and nothing deleted comes back.`
 			if base, err := url.Parse(options.LinkBase); options.LinkBase != "" && (err != nil || base.Host == "" || base.Scheme != "https" && base.Scheme != "http") {
 				return usagef("--link-base must be an address such as https://acme.slack.com")
 			}
-			// A mistyped path should not leave an empty store behind.
-			if _, err := os.Stat(paths[0]); err != nil && len(paths) == 1 {
+			// Mistyped paths should not leave an empty store behind.
+			if err := noneExists(paths); err != nil {
 				return err
 			}
 			return a.withService(service.Create, func(ctx context.Context, client *service.Client, paths []string) error {
@@ -48,6 +48,18 @@ stopped and run again: nothing is stored twice, and nothing deleted comes back.`
 	flags.StringVar((*string)(&options.Workspace), "workspace", "", "the Slack workspace's `ID`, such as T0123, if the export does not name it")
 	flags.StringVar(&options.LinkBase, "link-base", "", "the Slack workspace's `URL`, for links to messages")
 	return command
+}
+
+// noneExists returns the fault of each path, if all have one.
+func noneExists(paths []string) (faults error) {
+	for _, path := range paths {
+		_, err := os.Stat(path)
+		if err == nil {
+			return nil
+		}
+		faults = errors.Join(faults, fmt.Errorf("%s: %w", path, errors.Unwrap(err)))
+	}
+	return faults
 }
 
 func (a *app) importPaths(ctx context.Context, client *service.Client, paths []string, options chat.ExportOptions) error {
