@@ -53,9 +53,9 @@ func MemoryOptions(c config.Config, log *slog.Logger) (memory.Options, error) {
 
 // NewModel returns a client for the named model on the configured server.
 func NewModel(c config.Model, name string, log *slog.Logger) (*llm.Client, error) {
-	options := llm.Options{BaseURL: c.BaseURL, Name: name, APIKey: c.APIKey, Timeout: c.Timeout, ReasoningEffort: c.ReasoningEffort, Logger: log}
-	if c.MaxTokensField != "auto" {
-		options.MaxTokensField = llm.MaxTokensField(c.MaxTokensField)
+	options := llm.Options{
+		BaseURL: c.BaseURL, Name: name, APIKey: c.APIKey, Timeout: c.Timeout, Logger: log,
+		MaxTokensField: llm.MaxTokensField(c.MaxTokensField), ReasoningEffort: c.ReasoningEffort,
 	}
 	if c.Temperature != nil {
 		options.Temperature = new(float32(*c.Temperature))

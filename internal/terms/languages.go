@@ -82,7 +82,7 @@ func (l language) stem(word string) string {
 	env := snowballstem.NewEnv(accented)
 	l.stemmer(env)
 	// A stemmer may mangle a word of another script.
-	if stem := foldMarks(env.Current()); stem != "" && len(stem) <= MaxBytes && utf8.ValidString(env.Current()) {
+	if stem := foldMarks(env.Current()); stem != "" && len(stem) <= maxBytes && utf8.ValidString(env.Current()) {
 		return stem
 	}
 	return word

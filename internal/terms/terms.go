@@ -22,15 +22,14 @@ import (
 	"sync/atomic"
 )
 
-// MaxBytes is the length of the longest term. It admits a SHA-256 in hex;
+// maxBytes is the length of the longest term. It admits a SHA-256 in hex;
 // anything longer is encoded data that nobody types into a search.
-const MaxBytes = 64
+const maxBytes = 64
 
 const cacheSlots = 1 << 16
 
 // Analyzer finds the terms of text in one language. It is safe for concurrent use.
 type Analyzer struct {
-	name     string
 	language language
 	stop     map[string]bool
 
@@ -52,8 +51,7 @@ func Languages() []string { return slices.Sorted(maps.Keys(languages())) }
 // New returns an analyzer for a language, named in English: "english", "french"
 // and so on. With "none" it neither stems nor drops stop words.
 func New(name string) (*Analyzer, error) {
-	folded := strings.ToLower(name)
-	language, ok := languages()[folded]
+	language, ok := languages()[strings.ToLower(name)]
 	if !ok {
 		return nil, fmt.Errorf("unknown language %q; use one of %s", name, strings.Join(Languages(), ", "))
 	}
@@ -61,14 +59,11 @@ func New(name string) (*Analyzer, error) {
 	for word := range strings.FieldsSeq(language.stopWords) {
 		stop[foldCase(foldMarks(word))] = true
 	}
-	return &Analyzer{name: folded, language: language, stop: stop, seed: maphash.MakeSeed()}, nil
+	return &Analyzer{language: language, stop: stop, seed: maphash.MakeSeed()}, nil
 }
 
-// Language returns the name of the analyzer's language, in lower case.
-func (a *Analyzer) Language() string { return a.name }
-
 // Terms returns the terms of text in order, with repeats. Each is valid UTF-8
-// of 1 to [MaxBytes] bytes, without spaces or control characters.
+// of 1 to maxBytes bytes, without spaces or control characters.
 func (a *Analyzer) Terms(text string) []string {
 	terms := make([]string, 0, min(len(text)/6+1, 1024))
 	for field := range strings.FieldsSeq(text) {
@@ -78,7 +73,7 @@ func (a *Analyzer) Terms(text string) []string {
 }
 
 func (a *Analyzer) fieldTerms(field string) []string {
-	if len(field) > MaxBytes {
+	if len(field) > maxBytes {
 		return a.analyze(field)
 	}
 	slot := &a.cache[maphash.String(a.seed, field)%cacheSlots]

@@ -77,8 +77,8 @@ func TestSpellingsOfOneWordShareItsTerms(t *testing.T) {
 
 func TestNoLanguageKeepsEveryWord(t *testing.T) {
 	a := analyzer(t, "None")
-	if got := a.Terms("The Tests"); !slices.Equal(got, []string{"the", "tests"}) || a.Language() != "none" {
-		t.Errorf("language %q gives %q", a.Language(), got)
+	if got := a.Terms("The Tests"); !slices.Equal(got, []string{"the", "tests"}) {
+		t.Errorf("the terms are %q", got)
 	}
 }
 
@@ -113,16 +113,16 @@ func FuzzTerms(f *testing.F) {
 	for _, seed := range []string{"Zoë’s OPS-7741 v2.3.1", "東京サーバー ไทย", "\xff'_'a\x00", "1,2,,3 ﷺ", "தமிழ் المكتبات"} {
 		f.Add(seed)
 	}
-	var analyzers []*Analyzer
+	analyzers := map[string]*Analyzer{}
 	for name := range languages() {
-		analyzers = append(analyzers, analyzer(f, name))
+		analyzers[name] = analyzer(f, name)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, a := range analyzers {
+		for name, a := range analyzers {
 			for _, term := range a.Terms(text) {
-				if term == "" || len(term) > MaxBytes || !utf8.ValidString(term) ||
+				if term == "" || len(term) > maxBytes || !utf8.ValidString(term) ||
 					strings.ContainsFunc(term, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
-					t.Errorf("%s: Terms(%q) holds %q", a.Language(), text, term)
+					t.Errorf("%s: Terms(%q) holds %q", name, text, term)
 				}
 			}
 		}

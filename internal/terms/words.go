@@ -130,7 +130,7 @@ func (a *Analyzer) appendNumber(terms []string, number string) []string {
 
 // appendHumps appends a word and, if it is in camel case, its parts.
 func (a *Analyzer) appendHumps(terms []string, word string) []string {
-	if len(word) > MaxBytes {
+	if len(word) > maxBytes {
 		return terms
 	}
 	terms = a.appendTerm(terms, word)
@@ -158,7 +158,7 @@ func startsHump(previous rune, after string) bool {
 // appendTerm folds and stems word, unless it is a stop word or too long.
 func (a *Analyzer) appendTerm(terms []string, word string) []string {
 	word = foldCase(word)
-	if word == "" || len(word) > MaxBytes || a.stop[word] {
+	if word == "" || len(word) > maxBytes || a.stop[word] {
 		return terms
 	}
 	if !strings.ContainsFunc(word, func(r rune) bool { return isSeparator(r) || unicode.IsDigit(r) }) {
