@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -157,6 +158,44 @@ func FuzzRender(f *testing.F) {
 		}
 		if plain := strings.ReplaceAll(Plain(source), "\n", ""); Printable(plain) != plain {
 			t.Errorf("control characters in %q", plain)
+		}
+	})
+}
+
+// FuzzSplit checks that cutting loses nothing, keeps the order, and leaves no fence open.
+func FuzzSplit(f *testing.F) {
+	f.Add(strings.Repeat("- **one *two* three** `four`\n  > five\n", 20), uint8(0))
+	f.Add("a\n```go\n"+strings.Repeat("b := c\n\n", 60)+"```\n|d|\n|-|\n|e|", uint8(7))
+	f.Add("```\n"+strings.Repeat("東x", 300), uint8(200))
+	// Text is reduced to letters, and markup has none, so the two can be told apart.
+	letters := func(text string) string {
+		return strings.Map(func(r rune) rune {
+			if unicode.IsLetter(r) {
+				return r
+			}
+			return -1
+		}, text)
+	}
+	d := Dialect{
+		Text: letters, CodeSpan: letters, CodeLine: letters,
+		Link: func(label, _ string) string { return letters(label) },
+		Bold: "*", Italic: "_", Strike: "~", Bullet: "- ", Quote: "> ", Fence: "```",
+	}
+	f.Fuzz(func(t *testing.T, source string, extra uint8) {
+		limit := 100 + int(extra)
+		messages := Render(source, d, limit)
+		for _, message := range messages {
+			if utf16Length(message) > limit {
+				t.Errorf("longer than %d: %q", limit, message)
+			}
+			for _, marker := range []string{d.Fence, d.Bold, d.Italic, d.Strike} {
+				if strings.Count(message, marker)%2 != 0 {
+					t.Errorf("%s is left open in %q", marker, message)
+				}
+			}
+		}
+		if got, want := letters(strings.Join(messages, "")), letters(strings.Join(Render(source, d, 0), "")); got != want {
+			t.Errorf("the messages say %q, want %q", got, want)
 		}
 	})
 }
