@@ -19,8 +19,8 @@ func (m *Memory) aim(s *span, op *operation, p proposedOperation) error {
 		op.target = new(s.known[at])
 	} else if earlier, ok := m.statedEarlier(s, *op, p); ok {
 		op.target = &storage.Entry{Kind: earlier.kind, Source: earlier.source.ID, Notes: []storage.Note{earlier.note(storage.Stated, earlier.text)}}
-	} else if op.action == supersede {
-		op.action = add // whatever it replaces, the new choice must not be lost
+	} else if op.action == supersede || op.action == confirm && p.Entry == strconv.Itoa(int(p.Message)) {
+		op.action = add // whatever it replaces, or if it confirms itself, the statement must not be lost
 		return nil
 	} else {
 		return errUnknownEntry

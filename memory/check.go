@@ -3,7 +3,6 @@ package memory
 import (
 	"cmp"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -40,6 +39,12 @@ var proposedKinds = map[string]storage.Kind{
 // check returns the proposed operations that the span's messages bear out, and
 // counts the others.
 func (m *Memory) check(s *span, proposed []proposedOperation) (valid []operation, refused int) {
+	// An operation may be about one that was said earlier, in a part that comes later.
+	slices.SortStableFunc(proposed, func(a, b proposedOperation) int {
+		first, _ := s.cited(a)
+		second, _ := s.cited(b)
+		return inLogOrder(first, second)
+	})
 	for _, p := range proposed {
 		op, err := m.checkOperation(s, p)
 		if err != nil {
@@ -60,10 +65,10 @@ func (m *Memory) checkOperation(s *span, p proposedOperation) (operation, error)
 	if !ok {
 		return operation{}, errUnknownAction
 	}
-	if p.Message < 1 || int(p.Message) > len(s.numbered) {
+	cited, ok := s.cited(p)
+	if !ok {
 		return operation{}, errOutsideSpan
 	}
-	cited := s.numbered[p.Message-1]
 	quoted, ok := findQuote(strings.TrimPrefix(p.Quote, s.speakers.name(cited.Author)+":"), s.nearest(cited))
 	if !ok || isOwn(cited) {
 		return operation{}, errQuoteNotFound
@@ -98,6 +103,14 @@ func (m *Memory) checkOperation(s *span, p proposedOperation) (operation, error)
 	return op, nil
 }
 
+// cited returns the message that an operation names by its number.
+func (s *span) cited(p proposedOperation) (storage.Message, bool) {
+	if p.Message < 1 || int(p.Message) > len(s.numbered) {
+		return storage.Message{}, false
+	}
+	return s.numbered[p.Message-1], true
+}
+
 // settles reports whether the quoted sentences can bear an operation. A problem
 // is often put as a question, and so are a task and a preference; nothing else is.
 func settles(quoted quotation, op operation) bool {
@@ -130,42 +143,6 @@ func (s *span) agreement(op operation) []storage.Seq {
 	return nil
 }
 
-// figures matches the numbers in a text, those within identifiers included.
-var figures = regexp.MustCompile(`\d+`)
-
-// isoDate matches the dates that a model is asked to work out.
-var isoDate = regexp.MustCompile(`\b\d{4}-\d\d-\d\d\b`)
-
-// word gives a new entry the model's text if the messages bear it out. A text
-// with a number that nobody said gives way to the quoted sentences.
-func (m *Memory) word(s *span, op *operation, text string, quoted quotation) error {
-	near := s.partOf(op.source).all()
-	said := slices.Concat(textsOf(near), namesOf(near))
-	if op.target != nil {
-		said = append(said, op.target.Wording().Text)
-	}
-	text = oneLine(text)
-	if text != "" && !m.grounded(text, said) {
-		return errUngrounded
-	}
-	numbers := figures.FindAllString(strings.Join(said, " "), -1)
-	if text == "" || slices.ContainsFunc(figures.FindAllString(isoDate.ReplaceAllString(text, ""), -1), func(figure string) bool {
-		return !slices.Contains(numbers, figure)
-	}) {
-		text = oneLine(strings.Join(quoted.sentences(), " "))
-	}
-	op.text = clip(when.Anchor(text, m.local(op.source.Time)), longestEntry)
-	op.borrows = m.restsOn(op.text, m.termsOf(op.source.Text, op.source.Author.Name), s.materials()).Messages
-	return nil
-}
-
-// grounded reports whether a text is about what was said. It lets paraphrase
-// through, and stops a copied example or a reply about something else.
-func (m *Memory) grounded(text string, said []string) bool {
-	const leastShare = 0.2
-	return m.termsOf(text).within(m.termsOf(said...)) >= leastShare
-}
-
 // checkDetails returns the reason, owner and due date that the messages bear out.
 func (m *Memory) checkDetails(s *span, op operation, p proposedOperation, quoted quotation) []storage.Note {
 	var details []storage.Note
@@ -175,7 +152,11 @@ func (m *Memory) checkDetails(s *span, op operation, p proposedOperation, quoted
 	if !isOpenable(op.kind) {
 		return details
 	}
-	owner := plainName(p.Owner)
+	plain, _ := statementAt(op)
+	owner := plainName(cmp.Or(plain.Owner, p.Owner))
+	if plain.BySpeaker {
+		owner = plainName(s.speakers.name(op.source.Author))
+	}
 	if _, named := findQuote(owner, []storage.Message{op.source}); named {
 		details = append(details, op.note(storage.Assigned, owner))
 	} else if owner != "" && strings.HasPrefix(plainName(s.speakers.name(op.source.Author)), owner) {
@@ -192,18 +173,17 @@ func (m *Memory) checkDetails(s *span, op operation, p proposedOperation, quoted
 }
 
 // findReason finds a reason's words in the operation's conversation. A reason is
-// always a quote, so none can be invented. Where the model paraphrased one or left
-// it out, the message's own "because" serves.
+// always a quote, so none can be invented. The statement's own "because" comes first.
 func (m *Memory) findReason(s *span, op operation, reason string) (quotation, bool) {
-	if found, ok := findQuote(reason, s.nearest(op.source)); ok && m.termsOf(reason).within(m.termsOf(op.text)) < 1 {
-		return found, true
+	if plain, _ := statementAt(op); plain.Reason != "" {
+		return findQuote(plain.Reason, []storage.Message{op.source})
 	}
-	for _, statement := range quoting.Statements(op.source.Text) {
-		if strings.Contains(statement.Sentence, op.quote) || strings.Contains(op.quote, statement.Claim) {
-			return findQuote(statement.Reason, []storage.Message{op.source})
-		}
+	near := s.nearest(op.source)
+	if words := wordsOf(reason); len(words) == 1 && isSpaced(words[0]) {
+		near = near[:1] // one word may turn up anywhere by chance
 	}
-	return quotation{}, false
+	found, ok := findQuote(reason, near)
+	return found, ok && m.termsOf(reason).within(m.termsOf(op.text)) < 1
 }
 
 // partOf returns the part that shows a numbered message: for a thread's parent,

@@ -31,7 +31,7 @@ func (r *run) deriveFromProposal(s *span, reply string) (int, error) {
 	if !ok {
 		return 0, modelFault{errUnusableReply}
 	}
-	operations, refused := r.check(s, proposed.operations)
+	operations, refused := r.check(s, proposed.wanted())
 	refused += proposed.malformed
 	covered := len(s.messages)
 	if proposed.cutOff {
@@ -51,7 +51,7 @@ func (r *run) deriveFromProposal(s *span, reply string) (int, error) {
 	for i, p := range s.head(covered) {
 		text, given := proposed.summaries[i+1]
 		summary, usable := r.writtenSummary(s, p, text)
-		if !given || !usable || covered < len(s.messages) {
+		if !given || !usable || r.missesItsPart(text, s, i) || covered < len(s.messages) {
 			summary = r.quotedSummary(s, p)
 		}
 		summaries = append(summaries, summary)
@@ -100,6 +100,16 @@ func (m *Memory) writtenSummary(s *span, p *part, text string) (storage.Summary,
 	}
 	summary.Basis = m.restsOn(summary.Text, own, s.materials())
 	return summary, summary.Text == "" || m.grounded(summary.Text, said)
+}
+
+// missesItsPart reports whether a summary is mostly in the words of another part
+// than its own, or merely copies one message of a long one.
+func (m *Memory) missesItsPart(text string, s *span, own int) bool {
+	const longPart = 12
+	terms, messages := m.termsOf(text), s.parts[own].messages
+	isAbout := func(p *part) bool { return terms.within(m.termsOf(textsOf(p.all())...)) > 0.5 }
+	return !isAbout(s.parts[own]) && slices.ContainsFunc(s.parts, isAbout) ||
+		len(messages) >= longPart && slices.ContainsFunc(messages, m.copiedBy(text))
 }
 
 // blankSummary returns a part's summary without its text.

@@ -1,17 +1,35 @@
 package memory
 
 import (
-	_ "embed"
 	"encoding/json"
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-// proposalSchema is the reply that prompts/compact.tmpl asks for. Its fields come
-// in the order that a model should think of them: the evidence first.
-//
-//go:embed proposal.schema.json
-var proposalSchema []byte
+// proposalSchema returns the reply that prompts/compact.tmpl asks for. Its fields
+// come in the order that a model should think of them: the evidence first. Without
+// the bounds, a small model stops at the first hint and summarises each message.
+func proposalSchema(hints, parts int) json.RawMessage {
+	return fmt.Appendf(nil, `{"type": "object", "properties": {
+	"operations": {"type": "array", "minItems": %d, "items": {"type": "object", "properties": {
+		"message": {"type": "integer"},
+		"kind": {"type": "string", "enum": ["decision", "goal", "constraint", "problem", "tech", "fact", "preference"]},
+		"quote": {"type": "string"},
+		"op": {"type": "string", "enum": ["add", "confirm", "amend", "supersede", "resolve", "skip"]},
+		"entry": {"type": "string"},
+		"text": {"type": "string"},
+		"reason": {"type": "string"},
+		"owner": {"type": "string"},
+		"due": {"type": "string"}
+	}, "required": ["message", "kind", "quote", "op", "entry", "text", "reason", "owner", "due"], "additionalProperties": false}},
+	"summaries": {"type": "array", "minItems": %d, "maxItems": %[2]d, "items": {"type": "object", "properties": {
+		"part": {"type": "integer"},
+		"text": {"type": "string"}
+	}, "required": ["part", "text"], "additionalProperties": false}}
+}, "required": ["operations", "summaries"], "additionalProperties": false}`, hints, parts)
+}
 
 // proposal is a model's reply to a compaction prompt, read but not yet checked.
 type proposal struct {
@@ -114,6 +132,25 @@ func (p *proposal) addOperation(element json.RawMessage) {
 		return
 	}
 	p.operations = append(p.operations, op)
+}
+
+// wanted returns the operations without the hints that the model turned down. One
+// that another operation is about is added after all: models skip a decision for
+// having been replaced, and the ledger keeps those.
+func (p *proposal) wanted() []proposedOperation {
+	var wanted []proposedOperation
+	for _, op := range p.operations {
+		if strings.EqualFold(op.Op, "skip") {
+			if !slices.ContainsFunc(p.operations, func(other proposedOperation) bool {
+				return other.Message != op.Message && other.Entry == strconv.Itoa(int(op.Message))
+			}) {
+				continue
+			}
+			op.Op = "add"
+		}
+		wanted = append(wanted, op)
+	}
+	return wanted
 }
 
 func (p *proposal) addSummary(element json.RawMessage) {

@@ -23,6 +23,7 @@ const (
 	// Shares of a compaction prompt.
 	knownShare = 0.22 // the entries that the span may touch
 	leadShare  = 0.12 // a part's earlier messages
+	hintShare  = 0.15 // kept for the hints and the closing words
 	priorShare = 0.35 // a rolling strategy's running summary
 )
 
@@ -131,20 +132,46 @@ func (m *Memory) writeRequest(s *span) error {
 	}
 	s.request = Request{System: system, MaxTokens: m.options.ReplyTokens}
 
-	var before string
+	var user string
 	if m.options.Strategy == Ledger {
-		s.request.Schema = proposalSchema
-		if before, err = m.writeKnown(s, share(room, knownShare)); err != nil {
-			return err
-		}
-	} else if len(s.prior) > 0 {
-		before = "SUMMARY SO FAR\n- " + clip(oneLine(s.prior[0].Text), int(share(room, priorShare))) + "\n\n"
+		user, err = m.writeForLedger(s, room)
+	} else {
+		user = m.writeForSummary(s, room)
 	}
-	before += "MESSAGES\n"
-	left := allowance(room - tokens.Count(before))
 	// Lines are counted one by one, so the whole is cut to size once more.
-	s.request.User = tokens.Truncate(before+m.writeParts(s, left), room)
-	return nil
+	s.request.User = tokens.Truncate(user, room)
+	return err
+}
+
+func (m *Memory) writeForSummary(s *span, room int) string {
+	var text string
+	if len(s.prior) > 0 {
+		text = "SUMMARY SO FAR\n- " + clip(oneLine(s.prior[0].Text), int(share(room, priorShare))) + "\n\n"
+	}
+	text += "MESSAGES\n"
+	return text + m.writeParts(s, allowance(room-tokens.Count(text)))
+}
+
+func (m *Memory) writeForLedger(s *span, room int) (string, error) {
+	text, err := m.writeKnown(s, share(room, knownShare))
+	if err != nil {
+		return "", err
+	}
+	text += "MESSAGES\n"
+	text += m.writeParts(s, allowance(room-tokens.Count(text))-share(room, hintShare)) + "\n"
+
+	const heading = "HINTS\n"
+	closing, err := m.options.Prompts.Render(prompts.Hints, prompts.Data{Hints: len(s.numbered)})
+	if err != nil {
+		return "", err
+	}
+	hints := m.hintLines(s, allowance(room-tokens.Count(text+heading+closing)))
+	if len(hints) > 0 {
+		text += heading + strings.Join(hints, "")
+	}
+	s.request.Schema = proposalSchema(len(hints), len(s.parts))
+	closing, err = m.options.Prompts.Render(prompts.Hints, prompts.Data{Hints: len(hints)})
+	return text + closing, err
 }
 
 // rollingWords is the length of a running summary, which has to hold everything.

@@ -1,6 +1,7 @@
 // Package prompts holds the instructions that Lorebot gives a model.
 //
-// Each is a text/template that becomes the system message of one kind of call.
+// Each is a text/template that becomes the system message of one kind of call, or,
+// for [Hints], the end of its user message.
 // No template receives chat text, so no override can put any in the system role.
 // An operator overrides one by keeping a file of the same name in a folder.
 package prompts
@@ -28,6 +29,7 @@ type Name string
 const (
 	Answer    Name = "answer.tmpl"    // answer a question from memory
 	Compact   Name = "compact.tmpl"   // turn a span into operations and summaries
+	Hints     Name = "hints.tmpl"     // close a Compact call, after the messages and the hints
 	Summarise Name = "summarise.tmpl" // fold messages or summaries into one summary
 	Watch     Name = "watch.tmpl"     // judge a proposal against a standing entry
 )
@@ -38,6 +40,8 @@ type Data struct {
 	Instructions string
 	// Words is the most words that a summary should have.
 	Words int
+	// Hints is how many operations the built-in engine suggests.
+	Hints int
 }
 
 // Set is a complete set of templates.
@@ -89,7 +93,9 @@ func (s *Set) override(dir fs.FS, name Name) error {
 		return err
 	}
 	// A misspelt field shows only on execution: better now than at the first mention.
-	_, err = s.Render(name, Data{Instructions: "example", Words: 1})
+	if _, err = s.Render(name, Data{}); err == nil {
+		_, err = s.Render(name, Data{Instructions: "example", Words: 1, Hints: 1})
+	}
 	return err
 }
 
