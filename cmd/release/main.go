@@ -13,6 +13,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -23,8 +24,8 @@ import (
 
 const allTargets = "linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64,windows/arm64"
 
-// extras are packed beside the binary.
-var extras = []string{"README.md", "LICENSE", "config.example.toml", "deploy/lorebot.service"}
+// extras are the files and folders that are packed beside the binary.
+var extras = []string{"README.md", "LICENSE", "config.example.toml", "deploy/lorebot.service", "docs"}
 
 func main() {
 	version := flag.String("version", "", "the release's version, such as v1.2.3")
@@ -46,13 +47,9 @@ func release(ctx context.Context, version string, targets []string, out string) 
 	if !regexp.MustCompile(`^v\d[\w.+-]*$`).MatchString(version) {
 		return errors.New("give the version, as in -version v1.2.3")
 	}
-	var shared []member
-	for _, path := range extras {
-		data, err := os.ReadFile(path)
-		if err != nil {
-			return fmt.Errorf("%w; run this from the top of the repository", err)
-		}
-		shared = append(shared, member{filepath.Base(path), 0o644, data})
+	shared, err := readExtras()
+	if err != nil {
+		return fmt.Errorf("%w; run this from the top of the repository", err)
 	}
 	if err := os.MkdirAll(out, 0o755); err != nil {
 		return err
@@ -80,6 +77,24 @@ func release(ctx context.Context, version string, targets []string, out string) 
 		fmt.Println(filepath.Join(out, name))
 	}
 	return os.WriteFile(filepath.Join(out, "SHA256SUMS"), []byte(sums.String()), 0o644)
+}
+
+// readExtras returns the extras, each at the top of the archive.
+func readExtras() (members []member, err error) {
+	for _, extra := range extras {
+		err := fs.WalkDir(os.DirFS("."), extra, func(name string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			data, err := os.ReadFile(name)
+			members = append(members, member{filepath.Base(extra) + strings.TrimPrefix(name, extra), 0o644, data})
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return members, nil
 }
 
 // build compiles a static, stripped binary.

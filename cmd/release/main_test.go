@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -54,6 +55,17 @@ func TestReleaseHoldsARunnableBinaryThatKnowsItsVersion(t *testing.T) {
 	said, err := exec.CommandContext(t.Context(), "./bot").CombinedOutput()
 	if header.Name != folder+"/bot" || string(said) != "v1.2.3" {
 		t.Errorf("%s said %q (%v), want %s/bot to say v1.2.3", header.Name, said, err, folder)
+	}
+}
+
+func TestTheManualIsPackedWhereTheReadmeLinksToIt(t *testing.T) {
+	t.Chdir("../..")
+	members, err := readExtras()
+	must(t, err)
+	for _, name := range []string{"README.md", "lorebot.service", "docs/slack.md", "docs/images/decision-log.png"} {
+		if !slices.ContainsFunc(members, func(m member) bool { return m.name == name && len(m.data) > 0 }) {
+			t.Errorf("%s is not packed", name)
+		}
 	}
 }
 
