@@ -87,12 +87,7 @@ func (m *Memory) entryIn(scope Scope, id string) (storage.Entry, error) {
 
 // matchingEntries returns the entries that best match some terms, best first.
 func (m *Memory) matchingEntries(terms []storage.Term, channels []chat.ChannelID, limit int) ([]storage.Entry, error) {
-	hits, err := m.store.SearchEntries(storage.Query{Terms: terms, Channels: channels, Limit: limit})
-	entries := make([]storage.Entry, len(hits))
-	for i, hit := range hits {
-		entries[i] = hit.Entry
-	}
-	return entries, err
+	return m.store.SearchEntries(storage.Query{Terms: terms, Channels: channels, Limit: limit})
 }
 
 // threadEntries returns the entries stated in a thread or by its parent.

@@ -115,7 +115,7 @@ func checkSample(f *fixture) {
 	equal(t, "routine", must(f.Routine(general)), Routine{Greeted: true, CaughtUp: minute(40)})
 
 	chosen, reason := must(f.Messages(general.Main(), Range{}))[0], must(f.Messages(thread, Range{}))[0]
-	equal(t, "entry", must(f.SearchEntries(f.query("sqlite", general)))[0].Entry, Entry{
+	equal(t, "entry", must(f.SearchEntries(f.query("sqlite", general)))[0], Entry{
 		ID: 2, Kind: Decision, Conversation: general.Main(), Source: "10", Revision: 1,
 		Notes: []Note{noteFrom(chosen, Stated, "use sqlite"), noteFrom(reason, Explained, "one file"), personsNote(Assigned, "Ben")},
 	})

@@ -30,12 +30,6 @@ type Hit struct {
 	Score float64
 }
 
-// EntryHit is an entry that matches a query.
-type EntryHit struct {
-	Entry
-	Score float64
-}
-
 // maxTies is how many results beyond the limit are read to find the newest of those
 // that score the same. Beyond that, the later arrival counts as the newer.
 const maxTies = 64
@@ -63,16 +57,18 @@ func (t *txn) acceptedBy(q Query) func(match) (Hit, bool) {
 
 // SearchEntries returns the best entries that are not dormant, by the Text of their
 // notes, and by the quote of the [Stated] one unless it is corrected.
-func (s *Store) SearchEntries(q Query) ([]EntryHit, error) {
-	return read(s, func(t *txn) []EntryHit {
-		hits := best(t.score(entryCorpus, q), q.Limit, func(m match) (EntryHit, bool) {
+func (s *Store) SearchEntries(q Query) ([]Entry, error) {
+	return read(s, func(t *txn) []Entry {
+		scores := map[EntryID]float64{}
+		entries := best(t.score(entryCorpus, q), q.Limit, func(m match) (Entry, bool) {
 			entry, _ := t.entry(EntryID(m.document))
-			return EntryHit{entry, m.score}, !entry.Dormant()
+			scores[entry.ID] = m.score
+			return entry, !entry.Dormant()
 		})
-		slices.SortStableFunc(hits, func(a, b EntryHit) int {
-			return cmp.Or(cmp.Compare(b.Score, a.Score), b.Touched().Compare(a.Touched()))
+		slices.SortStableFunc(entries, func(a, b Entry) int {
+			return cmp.Or(cmp.Compare(scores[b.ID], scores[a.ID]), b.Touched().Compare(a.Touched()))
 		})
-		return hits[:min(len(hits), orUnlimited(q.Limit))]
+		return entries[:min(len(entries), orUnlimited(q.Limit))]
 	})
 }
 
