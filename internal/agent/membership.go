@@ -171,6 +171,9 @@ func (p *platform) refreshAudience(ctx context.Context, id chat.ChannelID) error
 		if err != nil {
 			return err
 		}
+		if stored.Audience.Visibility == chat.Public {
+			p.log.Warn("the platform does not show a channel, so it no longer counts as public", "channel", id, "error", failure)
+		}
 		described = stored.Channel
 		described.Audience = chat.Audience{}
 	}
