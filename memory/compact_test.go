@@ -197,11 +197,12 @@ func TestAnInventedReasonIsNotStored(t *testing.T) {
 
 func TestASmallWindowIsLearnt(t *testing.T) {
 	const window = 2048
-	for name, tooLong := range map[string]func() (*memory.Response, error){
-		"silent truncation": func() (*memory.Response, error) {
-			return &memory.Response{Text: `{"operations":[],"summaries":[]}`, PromptTokens: window}, nil
-		},
-		"overflow": func() (*memory.Response, error) { return nil, memory.ErrPromptTooLong },
+	for name, tooLong := range map[string]struct {
+		response *memory.Response
+		err      error
+	}{
+		"silent truncation": {response: &memory.Response{Text: `{"operations":[],"summaries":[]}`, PromptTokens: window}},
+		"overflow":          {err: memory.ErrPromptTooLong},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var log bytes.Buffer
@@ -209,7 +210,7 @@ func TestASmallWindowIsLearnt(t *testing.T) {
 			model := &scripted{answer: "Fits."}
 			model.intercept = func(_ context.Context, request memory.Request) (*memory.Response, error) {
 				if sizeOf(request) > window {
-					return tooLong()
+					return tooLong.response, tooLong.err
 				}
 				seen.WriteString(request.User)
 				return nil, nil

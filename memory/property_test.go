@@ -20,6 +20,9 @@ import (
 // forSeeds runs a test once for each of the first few seeds.
 func forSeeds(t *testing.T, seeds uint64, test func(*testing.T, *rand.Rand)) {
 	t.Helper()
+	if testing.Short() {
+		seeds = 2
+	}
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
@@ -279,14 +282,15 @@ func TestNothingReachesAnyoneWhoCannotReadIt(t *testing.T) {
 
 // checkAudience checks all that can be had in one place, and counts the other places drawn on.
 func checkAudience(tm *team, target *place, places []*place) (crossings int) {
-	shown := tm.everything(target.ID.Main(), "launch")
+	texts := []string{tm.everything(target.ID.Main(), "launch")}
 	scope, err := tm.ChannelScope(target.ID)
 	tm.check(err)
 	for id := range 60 {
 		if why, err := tm.Why(scope, fmt.Sprint(id)); err == nil {
-			shown += asJSON(why)
+			texts = append(texts, asJSON(why))
 		}
 	}
+	shown := strings.Join(texts, "\n")
 	for _, source := range places {
 		if source == target || !slices.ContainsFunc(source.marks, func(mark string) bool { return strings.Contains(shown, mark) }) {
 			continue

@@ -10,6 +10,7 @@ import (
 	"testing/fstest"
 	"time"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/lorebot/lorebot/adapters/slack"
@@ -202,13 +203,13 @@ func TestExportAudiences(t *testing.T) {
 
 func TestExportAsEditorsSaveIt(t *testing.T) {
 	clean := files{day: rows(row(1, `"text":"café 😀"`), row(2, `"text":"two"`))}
-	for name, save := range map[string]func(string) (string, error){
-		"BOM and CRLF": func(text string) (string, error) { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), nil },
-		"UTF-16":       unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String,
+	for name, charset := range map[string]encoding.Encoding{
+		"UTF-8 with a BOM": unicode.UTF8BOM,
+		"UTF-16":           unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
 	} {
 		system := clean.fs()
 		for _, file := range system {
-			saved, err := save(string(file.Data))
+			saved, err := charset.NewEncoder().String(strings.ReplaceAll(string(file.Data), "\n", "\r\n"))
 			check(t, err)
 			file.Data = []byte(saved)
 		}
