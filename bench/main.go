@@ -38,6 +38,7 @@ var rows = []row{
 	{"live", (*bench).measureLive},
 	{"idle", (*bench).measureIdle},
 	{"size", (*bench).measureSize},
+	{"footprint", (*bench).measureFootprint},
 }
 
 // result is a line of the table.
