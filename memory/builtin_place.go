@@ -105,20 +105,36 @@ func (d *draft) related(to storage.Entry) (same, rivals []*storage.Entry, err er
 	}
 	candidates := d.among(matching, func(entry *storage.Entry) bool {
 		return (d.added[entry.ID] || slices.ContainsFunc(matching, sameEntry(*entry))) &&
-			entry.ID != to.ID && (entry.Source != to.Source || to.Source == "") &&
-			(entry.Kind == to.Kind || isChoice(entry.Kind) && isChoice(to.Kind))
+			entry.ID != to.ID && (entry.Source != to.Source || to.Source == "") && areAkin(entry.Kind, to.Kind)
 	})
 	slices.SortFunc(candidates, func(a, b *storage.Entry) int { return bySaying(*a, *b) })
 	for _, entry := range candidates {
-		switch relation := quoting.Compare(wordingAt(*entry, to.Time()), wordingAt(to, entry.Time())); {
-		case relation == quoting.Same && entry.Kind == to.Kind:
+		switch relationOf(entry.Kind, wordingAt(*entry, to.Time()), to.Kind, wordingAt(to, entry.Time())) {
+		case quoting.Same:
 			same = append(same, entry)
-		case relation == quoting.Rival && to.Kind != storage.Problem:
+		case quoting.Rival:
 			rivals = append(rivals, entry)
+		case quoting.Unrelated:
 		}
 	}
 	return same, rivals, nil
 }
+
+// relationOf compares a statement with a known one. Only one of the same kind
+// restates it, and no problem replaces another.
+func relationOf(knownKind storage.Kind, known string, kind storage.Kind, text string) quoting.Relation {
+	if !areAkin(knownKind, kind) {
+		return quoting.Unrelated
+	}
+	relation := quoting.Compare(known, text)
+	if relation == quoting.Same && knownKind != kind || relation == quoting.Rival && kind == storage.Problem {
+		return quoting.Unrelated
+	}
+	return relation
+}
+
+// areAkin reports whether entries of two kinds can be on the same matter.
+func areAkin(a, b storage.Kind) bool { return a == b || isChoice(a) && isChoice(b) }
 
 // isChoice reports whether entries of a kind say what the team uses.
 func isChoice(kind storage.Kind) bool { return kind == storage.Decision || kind == storage.TechStack }

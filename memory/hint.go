@@ -86,14 +86,12 @@ func (m *Memory) hints(s *span) []hint {
 // relate returns what a statement does to the latest referent on its matter.
 func relate(op operation, referents []referent) (action, entry string) {
 	for _, r := range slices.Backward(referents) {
-		if r.kind != op.kind && (!isChoice(r.kind) || !isChoice(op.kind)) {
-			continue
-		}
-		switch relation := quoting.Compare(r.text, op.text); {
-		case relation == quoting.Same && r.kind == op.kind:
+		switch relationOf(r.kind, r.text, op.kind, op.text) {
+		case quoting.Same:
 			return "confirm", r.name
-		case relation == quoting.Rival && op.kind != storage.Problem:
+		case quoting.Rival:
 			return "supersede", r.name
+		case quoting.Unrelated:
 		}
 	}
 	return "add", ""
