@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/lorebot/lorebot/internal/secret"
 )
 
 // A message's text files are read up to this size, and within this time in all.
@@ -29,7 +31,7 @@ func (a *Adapter) fetchTextFiles(ctx context.Context, files []attachment) {
 		}
 		var err error
 		if files[i].text, err = fetchText(ctx, file.URL); err != nil {
-			a.log.Warn("cannot read an attached file", "error", withoutURL(err))
+			a.log.Warn("cannot read an attached file", "error", secret.WithoutURL(err))
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"sync/atomic"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/internal/secret"
 )
 
 // requestTries is how often a request may meet a 5xx or a broken connection.
@@ -162,15 +162,7 @@ func (c *restClient) send(ctx context.Context, r request, route string) (answer 
 		_ = json.Unmarshal(answer, failure) // A proxy's error page is not JSON.
 		return nil, status, failure
 	}
-	return answer, status, withoutURL(err)
-}
-
-// withoutURL strips a transport error of its URL, which may hold a token.
-func withoutURL(err error) error {
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err
-	}
-	return err
+	return answer, status, secret.WithoutURL(err)
 }
 
 type roundTripper func(*http.Request) (*http.Response, error)

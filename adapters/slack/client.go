@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"time"
 
@@ -112,13 +111,4 @@ func inChannel(action, channel string, err error) error {
 		err = fmt.Errorf("%w (%w)", chat.ErrNoAccess, err)
 	}
 	return fmt.Errorf("%s Slack channel %s: %w", action, channel, err)
-}
-
-// withoutURL drops the address from a failed request's error, for addresses that
-// are credentials.
-func withoutURL(err error) error {
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return failed.Err
-	}
-	return err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/slack-go/slack/socketmode"
 
 	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/internal/secret"
 )
 
 // summaryShortcut is the callback id of the message shortcut.
@@ -128,7 +129,7 @@ func (r *responder) sendPart(ctx context.Context, p part, thread string, replace
 	api := r.adapter.api
 	if r.url != "" {
 		err := api.retry(ctx, func() error {
-			return withoutURL(slack.PostWebhookCustomHTTPContext(ctx, r.url, api.web, &slack.WebhookMessage{
+			return secret.WithoutURL(slack.PostWebhookCustomHTTPContext(ctx, r.url, api.web, &slack.WebhookMessage{
 				ResponseType: slack.ResponseTypeEphemeral, ReplaceOriginal: replace, ThreadTimestamp: thread,
 				Text: p.fallback, Blocks: &slack.Blocks{BlockSet: p.blocks}, UnfurlLinks: new(false), UnfurlMedia: new(false),
 			}))

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/internal/secret"
 )
 
 // Slack wants an acknowledgement within three seconds, and an event may wait for
@@ -141,7 +142,7 @@ func (s *session) gather(ctx context.Context, first socketmode.Event) error {
 			if refused(data.ErrorObj, "not_allowed_token_type", "missing_scope", "token_expired") {
 				return connectionRefused(data.ErrorObj)
 			}
-			s.log.Warn("cannot connect to Slack; trying again", "error", withoutURL(data.ErrorObj), "in", data.Backoff)
+			s.log.Warn("cannot connect to Slack; trying again", "error", secret.WithoutURL(data.ErrorObj), "in", data.Backoff)
 		default:
 			if request := envelopeOf(event); request != nil {
 				err = s.open(names, r, request)

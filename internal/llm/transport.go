@@ -3,13 +3,13 @@ package llm
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"io"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/lorebot/lorebot/internal/secret"
 )
 
 // maxBody bounds what is read of one response, streamed or not.
@@ -25,10 +25,7 @@ type transport struct {
 func (t transport) Do(request *http.Request) (*http.Response, error) {
 	response, err := t.client.Do(request)
 	if err != nil {
-		if wrapper, ok := errors.AsType[*url.Error](err); ok {
-			err = wrapper.Err // The URL may hold credentials.
-		}
-		return nil, &failure{cause: unreachable, message: err.Error()}
+		return nil, &failure{cause: unreachable, message: secret.WithoutURL(err).Error()}
 	}
 	body := http.MaxBytesReader(nil, response.Body, maxBody)
 	succeeded := response.StatusCode < http.StatusMultipleChoices
