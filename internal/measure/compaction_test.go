@@ -59,6 +59,9 @@ func importedTalk(t *testing.T) (*storage.Store, []storage.Message) {
 			messages = append(messages, must(store.Messages(conversation.ID, storage.Range{}))...)
 		}
 	}
+	if len(messages) == 0 {
+		t.Fatal("the export holds no messages")
+	}
 	slices.SortFunc(messages, func(a, b storage.Message) int { return a.Time.Compare(b.Time) })
 	return store, messages
 }

@@ -24,6 +24,8 @@ var opening = []struct{ author, text, fact, reason string }{
 }
 
 // The opening is compacted, and then as many messages of other talk, again and again.
+//
+//	go test ./internal/measure -v -timeout 2h -run Survives -config FILE -export PATH
 func TestWhatSurvivesRepeatedCompaction(t *testing.T) {
 	options := realModel(t)
 	_, talk := importedTalk(t)
