@@ -168,7 +168,9 @@ func (w *world) awaitCaughtUp(since time.Time) {
 		return !slices.ContainsFunc(must(w.store.Channels()), func(channel storage.Channel) bool {
 			routine := must(w.store.Routine(channel.ID))
 			denied := channel.Audience.Visibility == chat.UnknownVisibility
-			return !denied && channel.Left.IsZero() && !routine.Joined.IsZero() && (!routine.Backfilled || !routine.CaughtUp.After(since))
+			// Joining sets CaughtUp too, before any history is read.
+			caughtUp := routine.CaughtUp.After(since) && routine.CaughtUp.After(routine.Joined)
+			return !denied && channel.Left.IsZero() && !routine.Joined.IsZero() && (!routine.Backfilled || !caughtUp)
 		})
 	})
 }
