@@ -14,9 +14,10 @@ import (
 	index "github.com/blevesearch/bleve_index_api"
 )
 
-const bleveFolder = "bleve"
-
-var bleveBatch = 20_000
+const (
+	bleveFolder = "bleve"
+	bleveBatch  = 20_000
+)
 
 type bleveDocument struct{ Text, Channel string }
 

@@ -34,5 +34,5 @@
 //     counted. Lorebot's file is searched as the import left it.
 //   - Both get the same words, any of which may match, in the same scope. A search
 //     of the workspace needs no filter in Bleve. Bleve returns ids, and Lorebot
-//     whole messages.
+//     whole messages. Each runs the searches twice, and is timed the second time.
 package main

@@ -60,18 +60,27 @@ func (b *bench) timeSearches(ctx context.Context, wide bool, engine func(search)
 	for channel := range all {
 		all[channel] = channelID(channel)
 	}
-	a, total := b.large.author(queryStream), 0
-	times, err := sample(ctx, b.samples, timed(func() error {
-		channel := a.anyChannel()
-		s := search{a.keywords(channel), all}
-		if !wide {
-			s.channels = all[channel : channel+1]
+	var times latency
+	var total int
+	for range 2 { // The first round maps the file's pages, which a running server has done.
+		a := b.large.author(queryStream)
+		total = 0
+		var err error
+		times, err = sample(ctx, b.samples, timed(func() error {
+			channel := a.anyChannel()
+			s := search{a.keywords(channel), all}
+			if !wide {
+				s.channels = all[channel : channel+1]
+			}
+			hits, err := engine(s)
+			total += hits
+			return err
+		}))
+		if err != nil {
+			return latency{}, 0, err
 		}
-		hits, err := engine(s)
-		total += hits
-		return err
-	}))
-	return times, total / b.samples, err
+	}
+	return times, total / b.samples, nil
 }
 
 func searchStore(store *storage.Store, s search) (int, error) {

@@ -63,7 +63,7 @@ func (a author) message(channel int) string {
 		return fmt.Sprintf(statements[a.IntN(len(statements))], a.topic(channel), a.topic(channel), a.topic(channel))
 	}
 	text := a.sentence(channel)
-	for a.Float64() < 0.39 {
+	for a.Float64() < 0.465 {
 		text += " " + a.sentence(channel)
 	}
 	return text

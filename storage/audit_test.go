@@ -90,7 +90,7 @@ func (a *auditor) document(d document) {
 	}
 	for term, frequency := range frequencies {
 		p := posting{document: d.id, channel: d.channel, frequency: frequency, length: uint16(len(terms))}
-		a.expect(postingsBucket, a.termKey(d.corpus, term), encodeBlock([]posting{p}))
+		a.expect(postingsBucket, termKey(shelfOf(d.corpus, d.id), a.store.codec.digest(term)), appendBlock(nil, []posting{p}))
 	}
 }
 
@@ -201,9 +201,9 @@ func (a *auditor) readIndexes() {
 		for k, value := range a.in(b).scan(nil) {
 			switch {
 			case b == postingsBucket:
-				for _, p := range a.readBlock(nil, k, value) {
+				for _, p := range a.readBlock(nil, k, value, nil) {
 					a.assert(p.document <= k.finalSerial(), "posting %v is beyond its block's bound", p)
-					a.got = append(a.got, row(b, k[:len(k)-serialSize], encodeBlock([]posting{p})))
+					a.got = append(a.got, row(b, k[:len(k)-serialSize], appendBlock(nil, []posting{p})))
 				}
 			case b == answersBucket:
 				a.got = append(a.got, row(b, k, nil))

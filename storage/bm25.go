@@ -1,10 +1,10 @@
 package storage
 
 import (
-	"container/heap"
 	"iter"
 	"math"
 	"slices"
+	"sync"
 )
 
 // The parameters of BM25. In chat a longer message is rarely a worse match, so
@@ -14,15 +14,27 @@ const (
 	bm25B  = 0.3
 )
 
-// match is a document's score.
-type match struct {
-	document uint64
-	score    float64
+// scorer holds a query's working memory, which for common words runs to megabytes.
+type scorer struct {
+	postings       []posting
+	matches, spare []match
 }
 
-// score returns every document of the query's channels that holds one of its terms.
-func (t *txn) score(c corpus, q Query) []match {
-	searched := make([]bool, len(t.channels.records))
+var scorers = sync.Pool{New: func() any { return new(scorer) }}
+
+// ranked yields every document of the query's channels that holds one of its terms,
+// best first, and the later of two equals first.
+func (t *txn) ranked(c corpus, q Query) iter.Seq[match] {
+	return func(yield func(match) bool) {
+		s := scorers.Get().(*scorer)
+		defer scorers.Put(s)
+		bestFirst(s.score(t, c, q), q.Limit)(yield)
+	}
+}
+
+// score returns the matches in order of document.
+func (s *scorer) score(t *txn, c corpus, q Query) []match {
+	searched := make(channelFilter, len(t.channels.records))
 	var documents, terms float64
 	for _, id := range q.Channels {
 		if channel := t.channel(id); channel != nil && !searched[channel.number] {
@@ -35,22 +47,17 @@ func (t *txn) score(c corpus, q Query) []match {
 		return nil
 	}
 	perTerm := bm25K1 * bm25B * documents / terms
-	var matches, spare []match
-	var postings []posting
+	s.matches = s.matches[:0]
 	for _, term := range q.Terms {
 		if term.Weight <= 0 {
 			continue
 		}
-		postings = postings[:0]
-		for k, block := range t.in(postingsBucket).scan(t.termKey(c, term.Text)) {
-			postings = t.readBlock(postings, k, block)
-		}
-		postings = slices.DeleteFunc(postings, func(p posting) bool { return !searched[p.channel] })
-		holders := float64(len(postings))
+		s.postings = t.postingsOf(s.postings[:0], c, term.Text, searched)
+		holders := float64(len(s.postings))
 		weight := term.Weight * (bm25K1 + 1) * math.Log(1+(documents-holders+0.5)/(holders+0.5))
-		matches, spare = addScores(spare[:0], matches, postings, weight, perTerm), matches
+		s.matches, s.spare = addScores(s.spare[:0], s.matches, s.postings, weight, perTerm), s.matches
 	}
-	return matches
+	return s.matches
 }
 
 // addScores appends the union of matches and one term's postings. All are in order of document.
@@ -68,32 +75,4 @@ func addScores(sum, matches []match, postings []posting, weight, perTerm float64
 		sum = append(sum, match{p.document, score})
 	}
 	return append(sum, matches...)
-}
-
-// bestFirst yields matches by score, and the later of two equals first. It sorts
-// only as far as it is read.
-func bestFirst(matches []match) iter.Seq[match] {
-	return func(yield func(match) bool) {
-		h := matchHeap(matches)
-		heap.Init(&h)
-		for len(h) > 0 && yield(h[0]) {
-			heap.Pop(&h)
-		}
-	}
-}
-
-type matchHeap []match
-
-func (h matchHeap) Len() int      { return len(h) }
-func (h matchHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h *matchHeap) Push(m any)   { *h = append(*h, m.(match)) }
-
-func (h matchHeap) Less(i, j int) bool {
-	return h[i].score > h[j].score || h[i].score == h[j].score && h[i].document > h[j].document
-}
-
-func (h *matchHeap) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
 }

@@ -18,12 +18,20 @@ type bucket struct {
 	bucketLayout
 	raw   *bolt.Bucket
 	codec *codec
+	// finder serves every look-up, for each of which bbolt's Get would make a cursor.
+	finder *bolt.Cursor
+	// highest is no lower than any key in the bucket, or nil if that is not known.
+	// An import mostly goes beyond it, where nothing need be looked up.
+	highest key
 	// held lists the writes in the order made, which is nearly sorted already.
-	held   []heldRow
-	heldAt map[string]int
+	held []heldRow
+	// heldAt finds the first so many of them by key. It catches up when it is needed.
+	heldAt  map[string]int
+	indexed int
 }
 
-// heldRow is a write that bbolt has not seen. Its value is nil if it was deleted since.
+// heldRow is a write that bbolt has not seen. Its value is nil if it was deleted or
+// written again since.
 type heldRow struct {
 	key   key
 	value []byte
@@ -40,10 +48,39 @@ func (b *bucket) get(k key) (value []byte, found bool) {
 func (b *bucket) has(k key) bool { return b.stored(k) != nil }
 
 func (b *bucket) stored(k key) []byte {
-	if i, held := b.heldAt[string(k)]; held {
-		return b.held[i].value
+	if b.isBeyondAll(k) {
+		return nil
 	}
-	return b.raw.Get(k)
+	if row := b.heldRow(k); row != nil {
+		return row.value
+	}
+	if b.finder == nil {
+		b.finder = b.raw.Cursor()
+	}
+	if found, value := b.finder.Seek(k); bytes.Equal(found, k) {
+		return value
+	}
+	return nil
+}
+
+func (b *bucket) isBeyondAll(k key) bool { return b.highest != nil && bytes.Compare(k, b.highest) > 0 }
+
+// heldRow returns the latest write to a key that is held back, or nil.
+func (b *bucket) heldRow(k key) *heldRow {
+	if b.heldAt == nil && len(b.held) > 0 {
+		b.heldAt = map[string]int{}
+	}
+	for ; b.indexed < len(b.held); b.indexed++ {
+		next := string(b.held[b.indexed].key)
+		if earlier, found := b.heldAt[next]; found {
+			b.held[earlier].value = nil
+		}
+		b.heldAt[next] = b.indexed
+	}
+	if i, found := b.heldAt[string(k)]; found {
+		return &b.held[i]
+	}
+	return nil
 }
 
 // put keeps the key and the value, which the caller must not change afterwards.
@@ -54,24 +91,19 @@ func (b *bucket) put(k key, value []byte) {
 	if value == nil {
 		value = []byte{}
 	}
+	if b.isBeyondAll(k) {
+		b.highest = k
+	}
 	if b.inOrder {
 		check(b.raw.Put(k, value))
-		return
+	} else {
+		b.held = append(b.held, heldRow{k, value})
 	}
-	if i, held := b.heldAt[string(k)]; held {
-		b.held[i].value = value
-		return
-	}
-	if b.heldAt == nil {
-		b.heldAt = map[string]int{}
-	}
-	b.heldAt[string(k)] = len(b.held)
-	b.held = append(b.held, heldRow{k, value})
 }
 
 func (b *bucket) delete(k key) {
-	if i, held := b.heldAt[string(k)]; held {
-		b.held[i].value = nil
+	if row := b.heldRow(k); row != nil {
+		row.value = nil
 	}
 	check(b.raw.Delete(k))
 }
@@ -86,13 +118,14 @@ func (b *bucket) mark(k key, present bool) {
 }
 
 func (b *bucket) flush() {
-	slices.SortFunc(b.held, func(x, y heldRow) int { return bytes.Compare(x.key, y.key) })
+	// Of two writes to one key, the later must stay last.
+	slices.SortStableFunc(b.held, func(x, y heldRow) int { return bytes.Compare(x.key, y.key) })
 	for _, row := range b.held {
 		if row.value != nil {
 			check(b.raw.Put(row.key, row.value))
 		}
 	}
-	b.held, b.heldAt = nil, nil
+	b.held, b.heldAt, b.indexed = nil, nil, 0
 }
 
 func (b *bucket) unseal(k key, value []byte) []byte {

@@ -10,6 +10,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/fxamacker/cbor/v2"
 )
 
@@ -73,19 +74,23 @@ func (c *codec) unseal(bucket string, k key, value []byte) ([]byte, error) {
 
 func place(bucket string, k key) []byte { return slices.Concat([]byte(bucket), []byte{0}, k) }
 
-// digest starts a key with a name or a term. Neither enters a key in any other way.
-func (c *codec) digest(name string) key {
-	sum := sha256.Sum256([]byte(name))
-	return c.blind(sum[:digestSize])
-}
+// nameHash stands for a name or a term, neither of which enters a key in any other
+// way. Someone who forged a collision would gain no more than by typing the word.
+type nameHash uint64
 
-// blind turns a plain file's digest into this file's. Since it needs no name,
-// an index can be encrypted without being rebuilt.
-func (c *codec) blind(digest []byte) key {
-	if c.encrypted() {
-		mac := hmac.New(sha256.New, c.hashKey)
-		mac.Write(digest)
-		digest = mac.Sum(nil)
+// hashOf returns the hash that a plain file uses.
+func hashOf(name string) nameHash { return nameHash(xxhash.Sum64String(name)) }
+
+// digest returns the hash that this file uses.
+func (c *codec) digest(name string) nameHash { return c.blind(hashOf(name)) }
+
+// blind turns a plain file's hash into this file's. Since it needs no name, an
+// index can be encrypted without being rebuilt.
+func (c *codec) blind(plain nameHash) nameHash {
+	if !c.encrypted() {
+		return plain
 	}
-	return append(newKey(), digest[:digestSize]...)
+	mac := hmac.New(sha256.New, c.hashKey)
+	mac.Write(newKey().hash(plain))
+	return key(mac.Sum(nil)).hashAt(0)
 }

@@ -9,10 +9,9 @@ import (
 )
 
 func TestAnEncryptedFileShowsNoTextNameOrTerm(t *testing.T) {
-	plain := must(newCodec(nil, nil))
 	private := []string{
 		"sqlite", "Okafor", "general", general.ID, string(ada.ID), "TFICTION", "example.com", "Storage was settled",
-		string(plain.digest("sqlite")), string(plain.digest("slack:" + string(ada.ID))),
+		string(newKey().hash(hashOf("sqlite"))), string(newKey().hash(hashOf("slack:" + string(ada.ID)))),
 	}
 	for name, first := range map[string]Options{"from the start": {Key: testKey}, "later": {}} {
 		t.Run(name, func(t *testing.T) {
@@ -76,12 +75,13 @@ func FuzzRecords(f *testing.F) {
 }
 
 func FuzzPostingBlocks(f *testing.F) {
-	f.Add(encodeBlock([]posting{{1, 1, 1, 5}, {300, 200, 7, 9000}}))
+	f.Add(appendBlock(nil, []posting{{1, 1, 1, 5}, {300, 200, 7, 9000}}))
+	f.Add(appendBlock(nil, []posting{{1, 3, 1, 5}, {2, 3, 2, 6}}))
 	f.Add([]byte{1, 1, 1})
 	f.Add([]byte{0x80})
 	f.Fuzz(func(t *testing.T, block []byte) {
-		postings, err := decodeBlock(nil, block)
-		if err == nil && !slices.Equal(must(decodeBlock(nil, encodeBlock(postings))), postings) {
+		postings, err := decodeBlock(nil, block, nil)
+		if err == nil && !slices.Equal(must(decodeBlock(nil, appendBlock(nil, postings), nil)), postings) {
 			t.Fatalf("%v changed on being stored", postings)
 		}
 	})

@@ -43,8 +43,15 @@ type countsRecord struct {
 // conversationSet holds the records that one transaction has used.
 type conversationSet struct {
 	records map[conversationNumber]*conversationRecord
+	// numbers spares a batch of messages a look-up for each.
+	numbers map[threadID]conversationNumber
 	// before holds the counts that the changed ones started with.
 	before map[conversationNumber]countsRecord
+}
+
+type threadID struct {
+	channel channelNumber
+	thread  chat.MessageID // empty for the channel's own conversation
 }
 
 // The waiting bucket lists a conversation under the first of these that it has.
@@ -123,10 +130,16 @@ func (t *txn) findConversation(id chat.ConversationID) conversationNumber {
 }
 
 func (t *txn) findThread(channel channelNumber, thread chat.MessageID) conversationNumber {
-	if value, found := t.in(threadsBucket).get(channelKey(channel).id(thread)); found {
-		return conversationNumber(key(value).numberAt(0))
+	id := threadID{channel, thread}
+	n := t.conversations.numbers[id]
+	if n != 0 {
+		return n
 	}
-	return 0
+	if value, found := t.in(threadsBucket).get(channelKey(channel).id(thread)); found {
+		n = conversationNumber(key(value).numberAt(0))
+		t.conversations.numbers[id] = n
+	}
+	return n
 }
 
 // ensureConversation returns a conversation's number, creating it and its channel

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 
 	bolt "go.etcd.io/bbolt"
 )
@@ -51,8 +52,8 @@ func encrypting(h header) copier {
 		for _, layout := range layouts {
 			plain := openBucket(from, layout, nil).raw
 			copyBucket(ctx, plain, to, layout.name, func(to *bucket, k key, value []byte) {
-				if layout.hashed {
-					k = append(h.codec.blind(k[:digestSize]), k[digestSize:]...)
+				if at := layout.hashAt; layout.hashed {
+					k = append(slices.Clone(k[:at]).hash(h.codec.blind(k.hashAt(at))), k[at+hashSize:]...)
 				}
 				if layout.sealed {
 					value = h.codec.seal(layout.name, k, value)

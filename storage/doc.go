@@ -13,7 +13,8 @@
 // # Buckets
 //
 // Channels and conversations appear in keys as small numbers, times as microseconds,
-// and terms and user ids as 8-byte digests. A position is (conversation, time, seq).
+// and terms and user ids as 8-byte hashes. A position is (conversation, time, seq),
+// and a shelf is a run of 131,072 messages or entries.
 // A value in brackets is a record: CBOR, or for postings a run of varints, and
 // encrypted when the store has a key.
 //
@@ -29,7 +30,7 @@
 //	order:         position                  -> the summary that covers it, if any
 //	pending:       position
 //	backlog:       position
-//	postings:      (term, corpus, last id)   -> [up to 128 postings]
+//	postings:      (shelf, term, last id)    -> [up to 128 postings]
 //	vectors:       (channel, seq)            -> [a signed byte for each dimension]
 //	asks:          (channel, message id)     -> [where to answer]
 //	answers:       seq                       -> [basis]

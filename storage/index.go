@@ -66,34 +66,16 @@ func (t *txn) entryDocument(entry Entry) document {
 
 func (t *txn) index(d document) {
 	terms := t.count(d, +1)
-	p := posting{document: d.id, channel: d.channel, frequency: 1, length: uint16(len(terms))}
-	for _, term := range terms {
-		changes := t.changesTo(d.corpus, term)
-		if n := len(*changes); n > 0 {
-			if last := &(*changes)[n-1]; last.document == d.id && last.frequency > 0 {
-				last.frequency++
-				continue
-			}
-		}
-		*changes = append(*changes, p)
-	}
+	t.changePostings(d, terms, posting{document: d.id, channel: d.channel, frequency: 1, length: uint16(len(terms))})
 }
 
 // unindex removes a document, which must have the text that it was indexed with.
-func (t *txn) unindex(d document) {
-	for _, term := range t.count(d, -1) {
-		changes := t.changesTo(d.corpus, term)
-		*changes = append(*changes, posting{document: d.id})
-	}
-}
+func (t *txn) unindex(d document) { t.changePostings(d, t.count(d, -1), posting{document: d.id}) }
 
-func (t *txn) changesTo(c corpus, term string) *[]posting {
-	changes := t.postings[c][term]
-	if changes == nil {
-		changes = new([]posting)
-		t.postings[c][term] = changes
+func (t *txn) changePostings(d document, terms []string, p posting) {
+	for _, term := range terms {
+		t.postings.add(shelvedTerm{hashOf(term), shelfOf(d.corpus, d.id)}, p)
 	}
-	return changes
 }
 
 // count adds a document to its channel's statistics, or takes it out, and returns its terms.

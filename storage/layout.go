@@ -47,8 +47,9 @@ type bucketLayout struct {
 	// sealed is set when the values pass through the codec. The other buckets are
 	// indexes, whose values are empty or a few numbers.
 	sealed bool
-	// hashed is set when each key starts with a digest.
+	// hashed is set when each key holds a nameHash, which starts at hashAt.
 	hashed bool
+	hashAt int
 	// appended is set when new keys mostly follow the old ones, so that pages may be filled.
 	appended bool
 	// inOrder is set when a transaction adds keys in order, so that none need be held back.
@@ -66,7 +67,7 @@ var layouts = [bucketCount]bucketLayout{
 	orderBucket:         {name: "order", appended: true},
 	pendingBucket:       {name: "pending"},
 	backlogBucket:       {name: "backlog", appended: true},
-	postingsBucket:      {name: "postings", sealed: true, hashed: true, inOrder: true},
+	postingsBucket:      {name: "postings", sealed: true, hashed: true, hashAt: numberSize, inOrder: true},
 	asksBucket:          {name: "asks", sealed: true},
 	answersBucket:       {name: "answers", sealed: true, appended: true},
 	peopleBucket:        {name: "people", sealed: true, hashed: true},
@@ -109,7 +110,7 @@ const (
 	numberSize = 4
 	stampSize  = 8
 	serialSize = 5
-	digestSize = 8
+	hashSize   = 8
 
 	// lastSerial is never handed out.
 	lastSerial = 1<<(8*serialSize) - 1
@@ -135,6 +136,8 @@ func (k key) number(n uint32) key { return binary.BigEndian.AppendUint32(k, n) }
 
 func (k key) stamp(s stamp) key { return binary.BigEndian.AppendUint64(k, uint64(s)) }
 
+func (k key) hash(h nameHash) key { return binary.BigEndian.AppendUint64(k, uint64(h)) }
+
 // serial saturates, so that a number that is too large names nothing.
 func (k key) serial(n uint64) key {
 	n = min(n, lastSerial)
@@ -147,6 +150,8 @@ func (k key) id(id chat.MessageID) key {
 }
 
 func (k key) numberAt(offset int) uint32 { return binary.BigEndian.Uint32(k[offset:]) }
+
+func (k key) hashAt(offset int) nameHash { return nameHash(binary.BigEndian.Uint64(k[offset:])) }
 
 // when returns the stamp that follows the number of a channel or a conversation.
 func (k key) when() stamp { return stamp(binary.BigEndian.Uint64(k[numberSize:])) }

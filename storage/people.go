@@ -23,7 +23,7 @@ type speaker struct {
 	channel channelNumber
 }
 
-// peopleSet spares a batch of messages a digest and a write for each.
+// peopleSet spares a batch of messages a hash and a write for each.
 type peopleSet struct {
 	records map[personID]personRecord
 	spoke   map[speaker]stamp
@@ -40,7 +40,7 @@ func (s *Store) LastSpoke(channel chat.ChannelID, user chat.UserID) (time.Time, 
 }
 
 func (t *txn) personKey(id personID) key {
-	return t.store.codec.digest(string(id.platform) + ":" + string(id.user))
+	return newKey().hash(t.store.codec.digest(string(id.platform) + ":" + string(id.user)))
 }
 
 func (t *txn) speakerKey(s speaker) key { return t.personKey(s.personID).number(uint32(s.channel)) }

@@ -3,112 +3,130 @@ package storage
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
-	"errors"
 	"slices"
 	"sort"
+	"sync"
 
 	bolt "go.etcd.io/bbolt"
 )
 
-// blockSize is the most postings in one block. Larger blocks make a query quicker
-// and a live message dearer.
-const blockSize = 128
+// shelf is a run of 2^shelfBits documents of one corpus, whose postings lie together
+// in the file. New messages thus rewrite the pages of the last shelf alone, however
+// large the index has grown. A query pays one seek for each term and shelf.
+type shelf uint32
 
-// posting says that a document holds a term. It carries all that ranking needs, so
-// that a query reads nothing else until it has chosen its results.
-type posting struct {
-	document uint64 // a Seq or an EntryID
-	channel  channelNumber
-	// frequency is 0 in a change that removes the posting.
-	frequency uint16
-	length    uint16 // of the document, in terms
-}
+const shelfBits = 17
 
-var errBadBlock = errors.New("malformed block of postings")
+func shelfOf(c corpus, document uint64) shelf { return shelf(c)<<24 | shelf(document>>shelfBits) }
 
-// encodeBlock writes postings, in order of document, as varints: the distance from
-// the previous document, the channel, and the length doubled, plus 1 if a frequency
-// follows. Most terms occur once in a message.
-func encodeBlock(postings []posting) []byte {
-	block := make([]byte, 0, 6*len(postings))
-	var previous uint64
-	for _, p := range postings {
-		block = binary.AppendUvarint(block, p.document-previous)
-		block = binary.AppendUvarint(block, uint64(p.channel))
-		if p.frequency == 1 {
-			block = binary.AppendUvarint(block, uint64(p.length)<<1)
-		} else {
-			block = binary.AppendUvarint(block, uint64(p.length)<<1|1)
-			block = binary.AppendUvarint(block, uint64(p.frequency))
+// termKey is the prefix of a term's blocks on a shelf. A block's key adds the highest
+// document that it may hold, so one seek finds the block for any document. The last
+// block's bound is lastSerial.
+func termKey(s shelf, term nameHash) key { return newKey().number(uint32(s)).hash(term) }
+
+// postingsOf appends a term's postings in some channels, in order of document.
+func (t *txn) postingsOf(postings []posting, c corpus, term string, wanted channelFilter) []posting {
+	digest := t.store.codec.digest(term)
+	for s := shelfOf(c, 0); s <= shelfOf(c, t.lastDocument(c)); s++ {
+		for k, block := range t.in(postingsBucket).scan(termKey(s, digest)) {
+			postings = t.readBlock(postings, k, block, wanted)
 		}
-		previous = p.document
 	}
-	return block
+	return postings
 }
 
-// decodeBlock appends a block's postings.
-func decodeBlock(postings []posting, block []byte) ([]posting, error) {
-	var document uint64
-	for len(block) > 0 {
-		fields := [4]uint64{3: 1}
-		for i := range fields {
-			if i == 3 && fields[2]&1 == 0 {
-				break
-			}
-			field, n := binary.Uvarint(block)
-			if n <= 0 {
-				return nil, errBadBlock
-			}
-			fields[i], block = field, block[n:]
-		}
-		document += fields[0]
-		postings = append(postings, posting{
-			document:  document,
-			channel:   channelNumber(fields[1]),
-			length:    uint16(fields[2] >> 1),
-			frequency: uint16(fields[3]),
-		})
+func (t *txn) lastDocument(c corpus) uint64 {
+	if c == entryCorpus {
+		return uint64(t.state.LastEntry)
 	}
-	return postings, nil
+	return uint64(t.state.LastSeq)
 }
 
-// termKey is the prefix of a term's blocks. A block's key adds the highest document
-// that it may hold, so one seek finds the block for any document. The last block's
-// bound is lastSerial.
-func (t *txn) termKey(c corpus, term string) key { return t.store.codec.digest(term).tag(byte(c)) }
-
-func (t *txn) readBlock(postings []posting, k key, block []byte) []posting {
-	postings, err := decodeBlock(postings, block)
+func (t *txn) readBlock(postings []posting, k key, block []byte, wanted channelFilter) []posting {
+	postings, err := decodeBlock(postings, block, wanted)
 	if err != nil {
 		t.in(postingsBucket).damaged(k, err)
 	}
 	return postings
 }
 
+// indexChanges is what a transaction adds to the index, and takes out of it. An
+// import makes millions of changes, so they lie in one slice without pointers, and
+// those of a term are chained.
+type indexChanges struct {
+	changes []indexChange
+	// latest holds the place of each term's latest change, counted from 1.
+	latest map[shelvedTerm]int32
+}
+
+// spareIndexChanges lets each batch of an import use the memory of the last.
+var spareIndexChanges = sync.Pool{New: func() any { return &indexChanges{latest: map[shelvedTerm]int32{}} }}
+
+func (c *indexChanges) recycle() {
+	c.changes = c.changes[:0]
+	clear(c.latest)
+	spareIndexChanges.Put(c)
+}
+
+type shelvedTerm struct {
+	hash  nameHash
+	shelf shelf
+}
+
+type indexChange struct {
+	posting
+	previous int32 // the place of the term's change before this one, or 0
+}
+
+// add records a change. Another occurrence in the same document raises its frequency.
+func (c *indexChanges) add(term shelvedTerm, p posting) {
+	previous := c.latest[term]
+	if previous != 0 && p.frequency > 0 {
+		if last := &c.changes[previous-1]; last.document == p.document && last.frequency > 0 {
+			last.frequency++
+			return
+		}
+	}
+	c.changes = append(c.changes, indexChange{p, previous})
+	c.latest[term] = int32(len(c.changes))
+}
+
+// chain returns the changes that lead up to a place, by document and then in the
+// order made. It reuses buffer.
+func (c *indexChanges) chain(buffer []posting, place int32) []posting {
+	postings := buffer[:0]
+	for ; place != 0; place = c.changes[place-1].previous {
+		postings = append(postings, c.changes[place-1].posting)
+	}
+	slices.Reverse(postings)
+	slices.SortStableFunc(postings, func(a, b posting) int { return cmp.Compare(a.document, b.document) })
+	return postings
+}
+
 // flushPostings applies the transaction's changes to the index, term by term in key
 // order, so that a batch rewrites each block once.
 func (t *txn) flushPostings() {
-	type termChanges struct {
-		prefix  key
-		changes []posting
-	}
-	all := make([]termChanges, 0, len(t.postings[messageCorpus]))
-	for c, byTerm := range t.postings {
-		for term, changes := range byTerm {
-			all = append(all, termChanges{t.termKey(corpus(c), term), *changes})
-		}
-	}
-	if len(all) == 0 {
+	if len(t.postings.changes) == 0 {
 		return
 	}
-	slices.SortFunc(all, func(a, b termChanges) int { return bytes.Compare(a.prefix, b.prefix) })
+	type chain struct {
+		term   shelvedTerm
+		latest int32
+	}
+	chains := make([]chain, 0, len(t.postings.latest))
+	for term, latest := range t.postings.latest {
+		chains = append(chains, chain{shelvedTerm{t.store.codec.blind(term.hash), term.shelf}, latest})
+	}
+	slices.SortFunc(chains, func(a, b chain) int {
+		return cmp.Or(cmp.Compare(a.term.shelf, b.term.shelf), cmp.Compare(a.term.hash, b.term.hash))
+	})
 	w := blockWriter{txn: t, bucket: t.in(postingsBucket)}
 	w.cursor = w.bucket.raw.Cursor()
-	for _, term := range all {
-		slices.SortStableFunc(term.changes, func(a, b posting) int { return cmp.Compare(a.document, b.document) })
-		for changes := term.changes; len(changes) > 0; {
-			changes = w.rewrite(term.prefix, changes)
+	var changes []posting
+	for _, c := range chains {
+		changes = t.postings.chain(changes, c.latest)
+		for rest := changes; len(rest) > 0; {
+			rest = w.rewrite(termKey(c.term.shelf, c.term.hash), rest)
 		}
 	}
 }
@@ -119,6 +137,7 @@ type blockWriter struct {
 	bucket      *bucket
 	cursor      *bolt.Cursor
 	old, merged []posting
+	encoded     []byte
 }
 
 // rewrite applies the changes that fall into the same block as the first, and returns the rest.
@@ -128,7 +147,7 @@ func (w *blockWriter) rewrite(prefix key, changes []posting) (rest []posting) {
 	w.old = w.old[:0]
 	if k, value := w.cursor.Seek(prefix.serial(changes[0].document)); bytes.HasPrefix(k, prefix) {
 		bound = key(k).finalSerial()
-		w.old = w.txn.readBlock(w.old, k, w.bucket.unseal(k, value))
+		w.old = w.txn.readBlock(w.old, k, w.bucket.unseal(k, value), nil)
 	}
 	n := sort.Search(len(changes), func(i int) bool { return changes[i].document > bound })
 	w.merged = mergePostings(w.merged[:0], w.old, changes[:n])
@@ -144,9 +163,10 @@ func (w *blockWriter) rewrite(prefix key, changes []posting) (rest []posting) {
 func (w *blockWriter) write(k key, postings []posting) {
 	if len(postings) == 0 {
 		w.bucket.delete(k)
-	} else {
-		w.bucket.put(k, encodeBlock(postings))
+		return
 	}
+	w.encoded = appendBlock(w.encoded[:0], postings)
+	w.bucket.put(k, bytes.Clone(w.encoded))
 }
 
 // mergePostings appends old with the changes applied. Of several changes to one

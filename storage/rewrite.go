@@ -96,7 +96,7 @@ func (s *Store) encrypt(ctx context.Context) error {
 		return fmt.Errorf("encrypt: %w", err)
 	}
 	s.codec = h.codec
-	// Keyed digests sort differently, so the index was not written in order.
+	// Keyed hashes sort differently, so the index was not written in order.
 	return s.replaceFile(ctx, verbatim)
 }
 

@@ -30,15 +30,11 @@ type Hit struct {
 	Score float64
 }
 
-// maxTies is how many results beyond the limit are read to find the newest of those
-// that score the same. Beyond that, the later arrival counts as the newer.
-const maxTies = 64
-
 // Search returns the best messages, best first, and the newer of two equals first.
 // A message is found by the first 64 KB of its text.
 func (s *Store) Search(q Query) ([]Hit, error) {
 	return read(s, func(t *txn) []Hit {
-		hits := best(t.score(messageCorpus, q), q.Limit, t.acceptedBy(q))
+		hits := best(t.ranked(messageCorpus, q), q.Limit, t.acceptedBy(q))
 		slices.SortStableFunc(hits, func(a, b Hit) int {
 			return cmp.Or(cmp.Compare(b.Score, a.Score), b.Time.Compare(a.Time), compareIDs(b.ID, a.ID))
 		})
@@ -60,7 +56,7 @@ func (t *txn) acceptedBy(q Query) func(match) (Hit, bool) {
 func (s *Store) SearchEntries(q Query) ([]Entry, error) {
 	return read(s, func(t *txn) []Entry {
 		scores := map[EntryID]float64{}
-		entries := best(t.score(entryCorpus, q), q.Limit, func(m match) (Entry, bool) {
+		entries := best(t.ranked(entryCorpus, q), q.Limit, func(m match) (Entry, bool) {
 			entry, _ := t.entry(EntryID(m.document))
 			scores[entry.ID] = m.score
 			return entry, !entry.Dormant()
@@ -70,20 +66,4 @@ func (s *Store) SearchEntries(q Query) ([]Entry, error) {
 		})
 		return entries[:min(len(entries), orUnlimited(q.Limit))]
 	})
-}
-
-// best resolves matches, best first, until limit are accepted and those that tie
-// with the last have been seen.
-func best[H any](matches []match, limit int, resolve func(match) (H, bool)) (hits []H) {
-	limit = orUnlimited(limit)
-	var lastScore float64
-	for m := range bestFirst(matches) {
-		if len(hits) >= limit && (m.score < lastScore || len(hits)-limit >= maxTies) {
-			break
-		}
-		if hit, accepted := resolve(m); accepted {
-			hits, lastScore = append(hits, hit), m.score
-		}
-	}
-	return hits
 }

@@ -3,6 +3,8 @@ package storage
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,6 +57,37 @@ func TestATermSpansManyBlocks(t *testing.T) {
 	f.live(deletes...)
 	f.say(general.Main(), count, "common")
 	equal(t, "hits", len(f.find(f.query("common", general))), count-len(deletes)+1)
+}
+
+func TestATermSpansShelves(t *testing.T) {
+	for name, options := range map[string]Options{"plain": {}, "encrypted": {Key: testKey}} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixtureWith(t, options)
+			first := f.say(general.Main(), 1, "kafka 1")
+			succeeds(t, f.write(func(t *txn) { t.state.LastSeq = 3<<shelfBits - 2 }))
+			f.live(posted(said(general.Main(), 2, "kafka 2")), posted(said(general.Main(), 3, "kafka 3")), posted(said(ops.Main(), 4, "kafka 4")))
+			equal(t, "hits", f.find(f.query("kafka", general)), []string{"kafka 3", "kafka 2", "kafka 1"})
+			f.live(deleted(first.Message), deleted(said(general.Main(), 3, "")))
+			equal(t, "hits after deleting", f.find(f.query("kafka", general, ops)), []string{"kafka 4", "kafka 2"})
+			audit(t, f.Store)
+		})
+	}
+}
+
+func TestMatchesComeInOrderHoweverFarTheyAreRead(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, count := range []int{0, 1, maxTies + 2, 1000, 5000} {
+		matches := make([]match, count)
+		for i, document := range random.Perm(count) {
+			matches[i] = match{uint64(document), float64(random.IntN(20))}
+		}
+		want := slices.SortedFunc(slices.Values(matches), byRank)
+		for _, limit := range []int{0, 1, 200} {
+			if got := slices.Collect(bestFirst(matches, limit)); !slices.Equal(got, want) {
+				t.Errorf("%d matches with a limit of %d came out of order", count, limit)
+			}
+		}
+	}
 }
 
 func TestALongMessageIsFoundByItsStart(t *testing.T) {

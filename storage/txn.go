@@ -44,7 +44,7 @@ type txn struct {
 	channels      channelSet
 	conversations conversationSet
 	people        peopleSet
-	postings      [corpusCount]map[string]*[]posting // changes to the index, by term
+	postings      *indexChanges
 	// doomed is what must be withdrawn before the transaction ends.
 	doomed []node
 }
@@ -106,10 +106,11 @@ func (s *Store) located(err error) error {
 func (s *Store) begin(raw *bolt.Tx) *txn {
 	t := &txn{store: s, raw: raw}
 	t.conversations.records = map[conversationNumber]*conversationRecord{}
+	t.conversations.numbers = map[threadID]conversationNumber{}
 	if raw.Writable() {
 		t.conversations.before = map[conversationNumber]countsRecord{}
 		t.people = peopleSet{records: map[personID]personRecord{}, spoke: map[speaker]stamp{}}
-		t.postings = [corpusCount]map[string]*[]posting{{}, {}}
+		t.postings = spareIndexChanges.Get().(*indexChanges)
 	}
 	t.state = follow[stateRecord](t.in(stateBucket), key(stateKey))
 	t.channels.channelTable = t.channelTable()
@@ -119,6 +120,7 @@ func (s *Store) begin(raw *bolt.Tx) *txn {
 func (t *txn) finish() {
 	t.withdrawDoomed()
 	t.flushPostings()
+	t.postings.recycle()
 	t.flushConversations()
 	t.flushChannels()
 	t.flushPeople()
@@ -143,8 +145,11 @@ func openBucket(tx *bolt.Tx, layout bucketLayout, c *codec) *bucket {
 	if raw == nil {
 		check(damage("the bucket " + layout.name + " is missing"))
 	}
-	if layout.appended {
+	b := &bucket{bucketLayout: layout, raw: raw, codec: c}
+	if layout.appended && tx.Writable() {
 		raw.FillPercent = 0.9
+		last, _ := raw.Cursor().Last()
+		b.highest = append(key{}, last...)
 	}
-	return &bucket{bucketLayout: layout, raw: raw, codec: c}
+	return b
 }

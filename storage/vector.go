@@ -64,7 +64,8 @@ func (s *Store) Nearest(model string, values []float32, q Query) ([]Hit, error) 
 		if t.state.VectorModel != model {
 			return nil
 		}
-		hits := best(t.cosines(quantise(values), q.Channels, nearestBytes), q.Limit, t.acceptedBy(q))
+		matches := t.cosines(quantise(values), q.Channels, nearestBytes)
+		hits := best(bestFirst(matches, q.Limit), q.Limit, t.acceptedBy(q))
 		return hits[:min(len(hits), orUnlimited(q.Limit))]
 	})
 }

@@ -26,7 +26,11 @@ import (
 // anything longer is encoded data that nobody types into a search.
 const maxBytes = 64
 
-const cacheSlots = 1 << 16
+const (
+	cacheSlots = 1 << 16
+	// cachedBytes is the longest field that is remembered. It makes an entry one cache line.
+	cachedBytes = 23
+)
 
 // Analyzer finds the terms of text in one language. It is safe for concurrent use.
 type Analyzer struct {
@@ -40,9 +44,13 @@ type Analyzer struct {
 	cache [cacheSlots]atomic.Pointer[analyzed]
 }
 
+// analyzed is a field with its terms. The usual field, a short word with one term,
+// lies wholly within it, since following pointers was most of an import's time.
 type analyzed struct {
-	field string
+	field [cachedBytes]byte
+	size  uint8
 	terms []string
+	one   [1]string
 }
 
 // Languages returns the names that [New] takes, in order.
@@ -67,20 +75,24 @@ func New(name string) (*Analyzer, error) {
 func (a *Analyzer) Terms(text string) []string {
 	terms := make([]string, 0, min(len(text)/6+1, 1024))
 	for field := range strings.FieldsSeq(text) {
-		terms = append(terms, a.fieldTerms(strings.TrimRight(field, ".,!?"))...)
+		terms = append(terms, a.fieldTerms(strings.TrimRightFunc(field, endsSentence))...)
 	}
 	return terms
 }
 
+func endsSentence(r rune) bool { return r == '.' || r == ',' || r == '!' || r == '?' }
+
 func (a *Analyzer) fieldTerms(field string) []string {
-	if len(field) > maxBytes {
-		return a.analyze(field)
+	if len(field) > cachedBytes {
+		return a.analyze(nil, field)
 	}
 	slot := &a.cache[maphash.String(a.seed, field)%cacheSlots]
 	entry := slot.Load()
-	if entry == nil || entry.field != field {
-		field = strings.Clone(field) // or the cache would keep the whole message alive
-		entry = &analyzed{field, a.analyze(field)}
+	if entry == nil || string(entry.field[:entry.size]) != field {
+		entry = &analyzed{size: uint8(len(field))}
+		copy(entry.field[:], field)
+		// The clone keeps the cache from holding the whole message alive.
+		entry.terms = a.analyze(entry.one[:0], strings.Clone(field))
 		slot.Store(entry)
 	}
 	return entry.terms

@@ -98,7 +98,7 @@ func TestConcurrentUseGivesTheSameTerms(t *testing.T) {
 			for _, m := range messages {
 				var want []string
 				for field := range strings.FieldsSeq(m) {
-					want = append(want, alone.analyze(field)...)
+					want = alone.analyze(want, field)
 				}
 				if got := shared.Terms(m); !slices.Equal(got, want) {
 					t.Errorf("Terms(%q) = %q, want %q", m, got, want)

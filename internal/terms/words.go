@@ -8,12 +8,11 @@ import (
 	"github.com/clipperhouse/uax29/v2/words"
 )
 
-// analyze returns the terms of one field.
-func (a *Analyzer) analyze(field string) []string {
+// analyze appends the terms of one field.
+func (a *Analyzer) analyze(terms []string, field string) []string {
 	if strings.Trim(field, "abcdefghijklmnopqrstuvwxyz") == "" {
-		return a.appendTerm(nil, field) // most fields are one plain word
+		return a.appendTerm(terms, field) // most fields are one plain word
 	}
-	var terms []string
 	for rest := foldMarks(field); rest != ""; {
 		var spaced, unspaced string
 		spaced, rest = cutWhere(rest, isUnspaced)
