@@ -9,8 +9,12 @@
 package tokens
 
 import (
+	"hash/maphash"
+	"math"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/tiktoken-go/tokenizer/codec"
@@ -21,11 +25,40 @@ import (
 var o200k = sync.OnceValue(codec.NewO200kBase)
 
 // Count returns the number of tokens in text.
-func Count(text string) int {
-	if text == "" {
+//
+// No token runs from a visible character on into a space. So the text is counted
+// word by word, and a word that was met before costs one look-up.
+func Count(text string) (n int) {
+	start, visible := 0, false
+	for i, r := range text {
+		if r == ' ' && visible {
+			n, start = n+countWord(text[start:i]), i
+		}
+		visible = !unicode.IsSpace(r)
+	}
+	return n + countWord(text[start:])
+}
+
+// counted remembers words. Each has one slot, and evicts what is there. A slot
+// holds the word's hash, with its count in place of the low byte.
+var (
+	counted [1 << 15]atomic.Uint64
+	seed    = maphash.MakeSeed()
+)
+
+func countWord(word string) int {
+	if word == "" {
 		return 0
 	}
-	n, _ := o200k().Count(text)
+	hash := maphash.String(seed, word)
+	slot, tag := &counted[hash%uint64(len(counted))], hash&^math.MaxUint8
+	if known := slot.Load(); known&^math.MaxUint8 == tag {
+		return int(known & math.MaxUint8)
+	}
+	n, _ := o200k().Count(word)
+	if n <= math.MaxUint8 {
+		slot.Store(tag | uint64(n))
+	}
 	return n
 }
 

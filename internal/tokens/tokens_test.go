@@ -7,6 +7,8 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/tiktoken-go/tokenizer/codec"
+
 	"github.com/lorebot/lorebot/internal/tokens"
 )
 
@@ -19,6 +21,23 @@ func TestCount(t *testing.T) {
 	} {
 		if got := tokens.Count(text); got != want {
 			t.Errorf("Count(%q) = %d, want %d", text, got, want)
+		}
+	}
+}
+
+func TestCountingByWordsAgreesWithTheTokenizer(t *testing.T) {
+	parts := []string{
+		"we", "Chose", "SQL", " ", " ", " ", "  ", "\n", "\r\n", "\t", "\u00a0", "\u0085", "\u2028", "\u3000", "\u200b", "\x1c", "\x00",
+		"'ll", "12345", "決定", "é", "\u0301", "👩‍👩‍👧", "!", "/", "[m1]", "\xff", "\xe6", strings.Repeat("𓀀", 70),
+	}
+	random, whole := rand.New(rand.NewPCG(1, 2)), codec.NewO200kBase()
+	for range 5000 {
+		var text strings.Builder
+		for range random.IntN(12) {
+			text.WriteString(parts[random.IntN(len(parts))])
+		}
+		if want, err := whole.Count(text.String()); err != nil || tokens.Count(text.String()) != want {
+			t.Fatalf("Count(%q) = %d, want %d (%v)", text.String(), tokens.Count(text.String()), want, err)
 		}
 	}
 }
