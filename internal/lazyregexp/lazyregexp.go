@@ -1,62 +1,109 @@
-// Package lazyregexp compiles a regular expression when it is first used. The
-// packages that read English have a great many, and compiling them all at the
-// start costs an idle server megabytes.
+// Package lazyregexp runs, and compiles, a regular expression only once a text holds
+// the words that it needs. The packages that read English have a great many, and few
+// sentences match any. Searching for words is much faster than running them, and
+// compiling them all at the start would cost an idle server megabytes.
 package lazyregexp
 
 import (
 	"regexp"
+	"regexp/syntax"
+	"slices"
 	"sync"
 	"testing"
 )
 
 // Regexp has those methods of [regexp.Regexp] that are in use.
-type Regexp func() *regexp.Regexp
+type Regexp struct {
+	needs    func() *literals
+	compiled func() *regexp.Regexp
+}
 
 // New is [regexp.MustCompile], put off. A test compiles at once, so that a
 // malformed pattern fails even if nothing uses it.
 func New(pattern string) Regexp {
-	compile := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-	if testing.Testing() {
-		compile()
+	r := Regexp{
+		needs: sync.OnceValue(func() *literals {
+			tree, err := syntax.Parse(pattern, syntax.Perl)
+			if err != nil {
+				panic(err) // as MustCompile does
+			}
+			return new(literalsOf(tree, false))
+		}),
+		compiled: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) }),
 	}
-	return compile
+	if testing.Testing() {
+		r.needs()
+	}
+	return r
+}
+
+// List is expressions of which any may match. Kept apart, each runs only on a text
+// that has its own words.
+type List []Regexp
+
+// AnyOf is [New] for each of the patterns.
+func AnyOf(patterns ...string) (list List) {
+	for _, pattern := range patterns {
+		list = append(list, New(pattern))
+	}
+	return list
+}
+
+// MatchString reports whether any of the expressions matches s.
+func (l List) MatchString(s string) bool {
+	if len(l) == 0 {
+		return false
+	}
+	text := subjectOf(s)
+	return slices.ContainsFunc(l, func(r Regexp) bool { return r.needs().in(text) && r.compiled().MatchString(s) })
+}
+
+// nothing matches no text, and knows so at once.
+var nothing = regexp.MustCompile(`^[^\x00-\x{10FFFF}]`)
+
+// on returns the expression to run on a text.
+func (r Regexp) on(text string) *regexp.Regexp {
+	if r.needs().in(subjectOf(text)) {
+		return r.compiled()
+	}
+	return nothing
 }
 
 // MatchString is [regexp.Regexp.MatchString].
-func (r Regexp) MatchString(s string) bool { return r().MatchString(s) }
+func (r Regexp) MatchString(s string) bool { return List{r}.MatchString(s) }
 
 // FindString is [regexp.Regexp.FindString].
-func (r Regexp) FindString(s string) string { return r().FindString(s) }
+func (r Regexp) FindString(s string) string { return r.on(s).FindString(s) }
 
 // FindStringIndex is [regexp.Regexp.FindStringIndex].
-func (r Regexp) FindStringIndex(s string) []int { return r().FindStringIndex(s) }
+func (r Regexp) FindStringIndex(s string) []int { return r.on(s).FindStringIndex(s) }
 
 // FindStringSubmatch is [regexp.Regexp.FindStringSubmatch].
-func (r Regexp) FindStringSubmatch(s string) []string { return r().FindStringSubmatch(s) }
+func (r Regexp) FindStringSubmatch(s string) []string { return r.on(s).FindStringSubmatch(s) }
 
 // FindStringSubmatchIndex is [regexp.Regexp.FindStringSubmatchIndex].
-func (r Regexp) FindStringSubmatchIndex(s string) []int { return r().FindStringSubmatchIndex(s) }
+func (r Regexp) FindStringSubmatchIndex(s string) []int { return r.on(s).FindStringSubmatchIndex(s) }
 
 // FindAllString is [regexp.Regexp.FindAllString].
-func (r Regexp) FindAllString(s string, n int) []string { return r().FindAllString(s, n) }
+func (r Regexp) FindAllString(s string, n int) []string { return r.on(s).FindAllString(s, n) }
 
 // FindAllStringIndex is [regexp.Regexp.FindAllStringIndex].
-func (r Regexp) FindAllStringIndex(s string, n int) [][]int { return r().FindAllStringIndex(s, n) }
+func (r Regexp) FindAllStringIndex(s string, n int) [][]int { return r.on(s).FindAllStringIndex(s, n) }
 
 // FindAllStringSubmatch is [regexp.Regexp.FindAllStringSubmatch].
 func (r Regexp) FindAllStringSubmatch(s string, n int) [][]string {
-	return r().FindAllStringSubmatch(s, n)
+	return r.on(s).FindAllStringSubmatch(s, n)
 }
 
 // FindAllStringSubmatchIndex is [regexp.Regexp.FindAllStringSubmatchIndex].
 func (r Regexp) FindAllStringSubmatchIndex(s string, n int) [][]int {
-	return r().FindAllStringSubmatchIndex(s, n)
+	return r.on(s).FindAllStringSubmatchIndex(s, n)
 }
 
 // ReplaceAllStringFunc is [regexp.Regexp.ReplaceAllStringFunc].
 func (r Regexp) ReplaceAllStringFunc(s string, with func(string) string) string {
-	return r().ReplaceAllStringFunc(s, with)
+	return r.on(s).ReplaceAllStringFunc(s, with)
 }
 
 // Split is [regexp.Regexp.Split].
-func (r Regexp) Split(s string, n int) []string { return r().Split(s, n) }
+func (r Regexp) Split(s string, n int) []string { return r.on(s).Split(s, n) }

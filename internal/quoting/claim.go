@@ -35,21 +35,21 @@ var (
 	rejection = lazyregexp.New(`(?i)(?:\b(?:instead of|rather than|in place of|away from)|, not| and not) (?:using )?(.+?)(?:$|,| (?:for|as|to|in|on) )|` +
 		`\b(?:switch|mov|migrat|chang)\w* (?:\S+ ){0,5}?(?:from|off) (.+?) (?:to|onto) |\breplac\w+ (.+?) (?:with|by) |` +
 		`\b(?:cho\w+|pick\w*|with|use) \S+ over (.+?)(?:$|,| for )|\b(?:drop|ditch)\w* (.+?) (?:in favou?r of) `)
-	negation  = pattern(`\b(?:not|no|never|against|ruled out|stop(?:ping)? using|drop(?:ping|ped)?|ditch(?:ing|ed)?)\b`)
+	negation  = lazyregexp.AnyOf(`\b(?:not|no|never|against|ruled out|stop(?:ping)? using|drop(?:ping|ped)?|ditch(?:ing|ed)?)\b`)
 	negators  = lazyregexp.New(`(?i)\b(?:against|ruled out|stop(?:ping)? using|drop(?:ping|ped)?|ditch(?:ing|ed)?|in favou?r of|in place of|away from|replac\w+|over|off)\b`)
-	switching = pattern(`\b(?:switch\w*|instead|chang(?:e|ed|ing)|after all|going back to)\b`)
-	adding    = pattern(`\b(?:also|too|support\w*|add(?:s|ed|ing)?|open|allow\w*|accept\w*|offer\w*|remov\w+|retir\w+|deprecat\w+|block\w*|fix\w*|clos\w+|skip\w*|cancel\w*)\b`)
-	picking   = pattern(
+	switching = lazyregexp.AnyOf(`\b(?:switch\w*|instead|chang(?:e|ed|ing)|after all|going back to)\b`)
+	adding    = lazyregexp.AnyOf(`\b(?:also|too|support\w*|add(?:s|ed|ing)?|open|allow\w*|accept\w*|offer\w*|remov\w+|retir\w+|deprecat\w+|block\w*|fix\w*|clos\w+|skip\w*|cancel\w*)\b`)
+	picking   = lazyregexp.AnyOf(
 		`\b(?:use|uses|using|(?:go|going|went|gone|ahead|stick|sticking|stay|staying) (?:with|for|to|on)|pick|picked|choose|chose|chosen|selected|`+
 			`adopt|adopting|adopted|opted for|(?:decided|agreed|settled?|standardi[sz]\w+) on|back to|be|is|remains|favou?r of)(?: the| an?)?$`,
 		`\b(?:switch|mov|migrat|chang|host|stor|runs?\b|running|deploy|keep|stay|liv|writ|buil|replac)\w*\b.* (?:to|onto|on|in|with)$|\b(?:switch|mov|migrat|host|run|stay|liv|deploy)\w* (?:to|on|in)$`)
-	pickedFirst = pattern(`^(?:it is|for|as|is (?:our|the)|will be (?:our|the)|remains|instead)\b`)
+	pickedFirst = lazyregexp.AnyOf(`^(?:it is|for|as|is (?:our|the)|will be (?:our|the)|remains|instead)\b`)
 	// A number after one of these names a thing, as in "phase 2". Any other is a value.
 	numbered = wordSet(`phase step stage sprint ticket issue bug pr item task team room floor node server cluster shard tier customer
 		project service option plan milestone version release round week day batch`)
 	quantity = lazyregexp.New(`^([$€£]?)\d[\d,.:]*(%|[a-z]{0,3})$`)
-	day      = pattern(`^(?:` + weekdays + `)s?$`)
-	month    = pattern(`^(?:` + months + `|q[1-4])$`)
+	day      = lazyregexp.AnyOf(`^(?:` + weekdays + `)s?$`)
+	month    = lazyregexp.AnyOf(`^(?:` + months + `|q[1-4])$`)
 	isoDate  = lazyregexp.New(`^\d{4}-\d\d-\d\d$`)
 	// Search ignores these words, but "before Friday" is not "after Friday".
 	pivots = wordSet(`before after`)

@@ -85,7 +85,7 @@ func gistCandidates(messages []string) ([]candidate, map[string]int) {
 	return candidates, mentions
 }
 
-var pleasantry = pattern(`^(?:thanks?|thx|good (?:morning|night|luck|evening)|morning|congrat\w+|happy|welcome|bye|see you|have a|hope|glad|wow|love|nice|awesome)\b`,
+var pleasantry = lazyregexp.AnyOf(`^(?:thanks?|thx|good (?:morning|night|luck|evening)|morning|congrat\w+|happy|welcome|bye|see you|have a|hope|glad|wow|love|nice|awesome)\b`,
 	`\b(?:how (?:are|was|is) (?:you|your|everyone)|weekend|thanks for)\b`)
 
 // fragment matches what makes no sense out of its place: a remark in brackets, a

@@ -92,9 +92,6 @@ func read(s sentence) (Statement, bool) {
 			return s, true
 		}
 	}
-	if isQuestion(body) || joke.MatchString(normalize(s.text)) {
-		return Statement{}, false
-	}
 	for _, p := range partings(body) {
 		statement, ok := Statement{Kind: kind}, labelled && isLabelledClaim(p.claim)
 		if !labelled {
@@ -102,6 +99,9 @@ func read(s sentence) (Statement, bool) {
 		}
 		if !ok || p.reason != "" && !statement.Kind.hasReason() {
 			continue
+		}
+		if isQuestion(body) || joke.MatchString(normalize(s.text)) {
+			break
 		}
 		// "Ana said it is slow, so we'll switch" is firm; "if it is slow, so ..." is not.
 		if p.reasonFirst && supposition.MatchString(normalize(p.reason)) {
@@ -142,10 +142,10 @@ func classify(claim string, argued bool) (Statement, bool) {
 }
 
 var (
-	undertaking = pattern(`^i (?:will|am going to|am on|own|am taking|can take)\b`)
+	undertaking = lazyregexp.AnyOf(`^i (?:will|am going to|am on|own|am taking|can take)\b`)
 	namedOwner  = lazyregexp.New(`^@?(\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)?) (?:will|is going to|owns|to|is taking|takes|needs to|has to) |` +
 		`^@([\pL\d._-]+) (?:will|is going to|owns|to) |(?i:owner:|owned by|assigned to) @?(\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)?|[\pL\d_-]+)`)
-	nobody = pattern(`^(?:we|you|he|she|they|it|this|that|there|the|our|my|some\w+|any\w+|every\w+|nobody|nothing|` +
+	nobody = lazyregexp.AnyOf(`^(?:we|you|he|she|they|it|this|that|there|the|our|my|some\w+|any\w+|every\w+|nobody|nothing|` +
 		`who|what|which|people|users|need|want|going|have|get|move|switch|migrate|upgrade|talk|reply|write|remember|today|tomorrow|` +
 		`(?:` + working + `|script|job|build|pipeline|cron|server|bot)s?|\w{3,}(?:ing|ment|tion)s?)\b`)
 )

@@ -41,10 +41,10 @@ var (
 	reasonMarker = lazyregexp.New(`(?i)[,;]? (?:[-–—] )?\(?(?:(?:mainly|mostly|simply|just|partly) )?(because(?: of)?|'?cause|cuz|b/?c|since|so that|given that|due to|as|so)(?:,? )|(: | [-–—]+ |—|; )`)
 	reasonFirst  = lazyregexp.New(`(?i)^(because(?: of)?|since|given that|given|due to|as) ([^,]+), (.+)$|^(.+?)[,;] (?:so|therefore|which is why) (.+)$`)
 	// clause matches what has a verb of its own, unlike "since March" or a list after a colon.
-	clause = pattern(`\b(?:is|are|was|were|has|have|had|does|do|can|will|need|needs|want|know|knows|costs?|gives?|saves?|keeps?|supports?|handles?|makes?|lets|requires?|scales?|works?|runs?|means|takes|fits|lacks?)\b`,
+	clause = lazyregexp.AnyOf(`\b(?:is|are|was|were|has|have|had|does|do|can|will|need|needs|want|know|knows|costs?|gives?|saves?|keeps?|supports?|handles?|makes?|lets|requires?|scales?|works?|runs?|means|takes|fits|lacks?)\b`,
 		`^(?:it|we|they|nobody|everyone) \w+`, merits)
-	pronounFirst = pattern(`^(?:it|we|they|that|there|nobody|everyone) `)
-	merit        = pattern(merits)
+	pronounFirst = lazyregexp.AnyOf(`^(?:it|we|they|that|there|nobody|everyone) `)
+	merit        = lazyregexp.AnyOf(merits)
 	explanation  = lazyregexp.New(`(?i)^(?:(?:(?:that|this|it)(?:['’]s| is| was) )?(?:(?:mainly|mostly|simply|just|partly) )?(?:because|'?cause|cuz)|` +
 		`(?:mainly|mostly) (?:since|so that|due to|for|as)|so that|(?:the |our |my )?(?:main |only |real )?(?:reason|rationale)(?: being| is| was|s?:)(?: that| because)?|why:),? +(.+)`)
 )
@@ -95,9 +95,9 @@ func introducesReason(marker, rest string) bool {
 }
 
 var (
-	asAgreed = pattern(`^\w+ (?:\w+ )?(?:agreed|discussed|decided|said|planned|go|did)\b`)
-	purpose  = pattern(`^(?:\w+ ){1,3}(?:can|do not|does not|never)\b`)
-	aside    = pattern(`^(?:i will|please|let me|lets|see|thanks|details|more|but|and|you|\w+ will|that is (?:final|it|decided|settled))\b`)
+	asAgreed = lazyregexp.AnyOf(`^\w+ (?:\w+ )?(?:agreed|discussed|decided|said|planned|go|did)\b`)
+	purpose  = lazyregexp.AnyOf(`^(?:\w+ ){1,3}(?:can|do not|does not|never)\b`)
+	aside    = lazyregexp.AnyOf(`^(?:i will|please|let me|lets|see|thanks|details|more|but|and|you|\w+ will|that is (?:final|it|decided|settled))\b`)
 )
 
 // trimClause drops the space and punctuation that cutting a sentence leaves.

@@ -10,9 +10,9 @@ import (
 // matched against normalized text.
 type rule struct {
 	kind Kind
-	says phrases
+	says lazyregexp.List
 	// unless, if set, matches the look-alikes.
-	unless phrases
+	unless lazyregexp.List
 	// needs, if set, is a further test of the claim as it was typed.
 	needs func(claim string) bool
 }
@@ -45,17 +45,17 @@ const (
 )
 
 var (
-	itIs     = pattern(`^[^ ,]+(?: [^ ,]+)? it is(?:$|,| for| then)`)
-	personal = pattern(`\b(?:i|me|my|you|your)\b`)
-	advice   = pattern(`\b(?:you|your|try)\b`)
+	itIs     = lazyregexp.AnyOf(`^[^ ,]+(?: [^ ,]+)? it is(?:$|,| for| then)`)
+	personal = lazyregexp.AnyOf(`\b(?:i|me|my|you|your)\b`)
+	advice   = lazyregexp.AnyOf(`\b(?:you|your|try)\b`)
 	// noProblem matches advice, denials, general truths and what is over.
-	noProblem = pattern(`\b(?:you|your|^try|gracefully|by design|as expected|sometimes people|usually|no longer (?:fail|crash|hang|leak)\w*|fixed|resolved|solved|works (?:fine|now|great))\b`,
+	noProblem = lazyregexp.AnyOf(`\b(?:you|your|^try|gracefully|by design|as expected|sometimes people|usually|no longer (?:fail|crash|hang|leak)\w*|fixed|resolved|solved|works (?:fine|now|great))\b`,
 		`\b(?:no|not|never|without|nothing)(?: \w+){0,2} (?:problems?|issues?|errors?|bugs?|trouble|broken|crash\w*|fail\w*|down)\b`,
 		`\b(?:can not wait|can not (?:believe|remember|help|say|tell|imagine|thank)|down (?:for (?:that|it|a )|to|with))\b`,
 		`^(?:i know|(?:i am|we are) (?:\w+ )?(?:down|broken))\b`, `^(?:when|until|once|where|make sure|check|see|use)\b[^,]*$`,
 		`^(?:\S+ ){0,5}(?:when|after|but|and)\b(?: \S+){0,5} it\b`)
 
-	preference = pattern(
+	preference = lazyregexp.AnyOf(
 		`^(?:please |from now on,? |going forward,? )*(?:always|never|only) (?:answer|reply|respond|address (?:me|us)|call me)\b.* \w+`,
 		`^(?:please )?(?:from now on|going forward),? (?:please )?(?:answer|reply|respond|call me)\b.* \w+`,
 		`^(?:please )?(?:answer|reply|respond)\b.* (?:from now on|going forward)\b`,
@@ -66,43 +66,43 @@ var (
 
 // rules are tried in order.
 var rules = []rule{
-	{kind: Decision, says: pattern(
+	{kind: Decision, says: lazyregexp.AnyOf(
 		opener+`(?:we|the team) (?:have |has |are )?`+adverb+`(?:decided|agreed|settled on|opted|voted (?:to|for)|committed to|ruled out|standardi[sz]ed on)\b`,
 		`^(?:(?:we [^,]{2,40}|\S+) and (?:i |we )?(?:have )?(?:decided|agreed)|decided) (?:to|on|that) `, `^i (?:have )?decided (?:that )?we `,
 		`^(?:the|our) (?:final )?(?:decision|verdict|consensus) (?:is|was) `, `^it (?:is|was|has been) (?:decided|agreed) `),
-		unless: pattern(`\bagreed with\b`, `\bmy\b`)},
-	{kind: Decision, says: itIs, needs: namesSomething, unless: pattern(`^(?:\w+ )?(?:yes|no|there|here|what|how|where|that|think|sure|course|now|well|as|so|but)\b`)},
+		unless: lazyregexp.AnyOf(`\bagreed with\b`, `\bmy\b`)},
+	{kind: Decision, says: itIs, needs: namesSomething, unless: lazyregexp.AnyOf(`^(?:\w+ )?(?:yes|no|there|here|what|how|where|that|think|sure|course|now|well|as|so|but)\b`)},
 
-	{kind: Goal, says: pattern(
+	{kind: Goal, says: lazyregexp.AnyOf(
 		`^(?:the|our) (?:\w+ ){0,2}(?:goal|objective|aim|target|priority|milestone|focus)(?: (?:for|this|of) [^,]{2,30}?)? (?:is|will be) `,
 		opener+`we (?:aim|are aiming|intend) (?:to|for) `,
 		opener+`we (?:need|have|want|plan|are planning) to (?:`+working+`|get|cut|reduce|reach|hit|have|hire|move)\b.* (?:by|before) `+aDate,
 		opener+`we (?:need|want|plan|are planning) to (?:ship|launch|release|migrate|cut|reduce|finish|hire|upgrade|rewrite|reach|fix) `,
 		opener+`we (?:will|are going to) (?:`+working+`|have|get)\b.* by `+aDate,
 		`^i (?:will|am going to) (?:`+working+`|have|get|do|take|run|move)\b.* (?:by |before |on )?`+aDate),
-		unless: pattern(`\bfor you\b`)},
-	{kind: Goal, says: pattern(`^i (?:will|am going to) (?:` + working + `) (?:up )?(?:the|a|an|our) \w+`), unless: advice, needs: hasTopics(3)},
-	{kind: Goal, says: pattern(`^\S+(?: \S+)? (?:(?:will|is going to|needs to|has to) (?:` + working + `|take|run|have|get)|to (?:` + working + `)|owns) (?:up )?(?:the|a|an|our|.* by ` + aDate + `)`),
+		unless: lazyregexp.AnyOf(`\bfor you\b`)},
+	{kind: Goal, says: lazyregexp.AnyOf(`^i (?:will|am going to) (?:` + working + `) (?:up )?(?:the|a|an|our) \w+`), unless: advice, needs: hasTopics(3)},
+	{kind: Goal, says: lazyregexp.AnyOf(`^\S+(?: \S+)? (?:(?:will|is going to|needs to|has to) (?:` + working + `|take|run|have|get)|to (?:` + working + `)|owns) (?:up )?(?:the|a|an|our|.* by ` + aDate + `)`),
 		needs: func(claim string) bool { return owner(claim) != "" }, unless: personal},
 
-	{kind: Decision, says: pattern(
+	{kind: Decision, says: lazyregexp.AnyOf(
 		opener+`we (?:will|shall|are (?:not )?going to) `+adverb+`(?:not |no longer )?(?:be using|`+choosing+`) `,
 		opener+`we are `+adverb+`(?:not )?(?:`+changing+`) `,
 		opener+`we (?:have )?`+adverb+`(?:chose|chosen|go with) `,
 		opener+`we (?:will|are going to) (?:not )?(?:ship|launch|release|deploy|write|meet|hold) .*\b(?:on|in|to|with|at|every) `,
 		opener+`we are (?:not |no longer )using .* (?:anymore|after all)`, opener+`we are using .* (?:instead|from now on)\b`,
 		`^(?:from now on|going forward),? (?:we|all|every)\b`, letsSettle, `^lets (?:just |not )?(?:do|`+choosing+`) `),
-		unless: pattern(`\b(?:my|your?|each other)\b`, `\b(?:moving|move) (?:on|forward|along|fast|ahead)\b`, `\b(?:run (?:out|into|late)|keeping (?:busy|an eye)|stop (?:by|here|there))\b`)},
-	{kind: Decision, needs: namesTechnology, says: pattern(
+		unless: lazyregexp.AnyOf(`\b(?:my|your?|each other)\b`, `\b(?:moving|move) (?:on|forward|along|fast|ahead)\b`, `\b(?:run (?:out|into|late)|keeping (?:busy|an eye)|stop (?:by|here|there))\b`)},
+	{kind: Decision, needs: namesTechnology, says: lazyregexp.AnyOf(
 		opener+`(?:we|the team) (?:have |has )?`+adverb+`(?:picked|selected|went with|switched|moved|migrated|adopted|dropped|replaced) `,
 		`^(?:i am )?(?:`+changing+`) `, `^\S+ instead of \S+(?: for |$)`,
 		`^(?:the|our|all) (?:\S+ ){1,4}(?:will (?:use|run on|be|stay|move to|live in)|stays (?:on|in)|is moving to|moves to) `,
 		subject+`(?:is|remains) (?:our|the) (?:final )?(?:choice|pick|winner)\b`),
-		unless: pattern(`\b(?:me|my|you|your|i [^a])`)},
-	{kind: Decision, says: pattern(`^(?:the|our) (?:\S+ ){1,3}(?:is|has been|was) (?:moved|moving|postponed|pushed(?: back)?|rescheduled) to ` + aDate)},
+		unless: lazyregexp.AnyOf(`\b(?:me|my|you|your|i [^a])`)},
+	{kind: Decision, says: lazyregexp.AnyOf(`^(?:the|our) (?:\S+ ){1,3}(?:is|has been|was) (?:moved|moving|postponed|pushed(?: back)?|rescheduled) to ` + aDate)},
 
-	{kind: Constraint, unless: pattern(`\b(?:i|me|my|you|your)\b`, `\bmust (?:remember|have (?:\w+$|been|\w+ed|felt|had|taken)|feel|admit|say|be (?:so|really|very|such|a|an|some\w*|\w+ing|nice|great|hard|tough|fun|awesome|wrong|broken|down|tired|proud|stale|full|out|off|on (?:holiday|vacation|leave)|busy|sick|the))\b`, `\ba must\b`),
-		needs: hasTopics(2), says: pattern(
+	{kind: Constraint, unless: lazyregexp.AnyOf(`\b(?:i|me|my|you|your)\b`, `\bmust (?:remember|have (?:\w+$|been|\w+ed|felt|had|taken)|feel|admit|say|be (?:so|really|very|such|a|an|some\w*|\w+ing|nice|great|hard|tough|fun|awesome|wrong|broken|down|tired|proud|stale|full|out|off|on (?:holiday|vacation|leave)|busy|sick|the))\b`, `\ba must\b`),
+		needs: hasTopics(2), says: lazyregexp.AnyOf(
 			subject+`must `,
 			subject+`(?:can not|may not) (?:exceed|go (?:over|above|below)|leave|spend|cost|be (?:more|longer|larger|stored|shared|logged))\b`,
 			subject+`(?:is|are) (?:not allowed|not permitted|forbidden|prohibited|banned|mandatory|off[- ]limits|capped at|limited to|required (?:to|for|by|on|before))\b`,
@@ -117,10 +117,10 @@ var rules = []rule{
 			`^(?:please )?(?:never|do not ever|we never) (?:deploy|commit|push|merge|store|log|share|force|release|expose)\b`,
 			`^(?:please )?do not (?:deploy|commit|push|merge|store|log|share|release|expose)\b.* (?:on|to|in|until|without|before|after|during) `)},
 
-	{kind: Problem, unless: noProblem, needs: hasTopics(1), says: pattern(
+	{kind: Problem, unless: noProblem, needs: hasTopics(1), says: lazyregexp.AnyOf(
 		`^(?:the |our |my )(?:\S+ ){1,4}?(?:is|are|has been|have been|went) (?:still |completely |now |also )?(?:`+failing+`)\b`,
 		`^(?:\S+ ){1,3}?(?:is|are|has been|went) (?:still |completely |now )?(?:`+failing+`)(?:$|,| (?:again|since|on|in|for|after|with|when|because)\b)`)},
-	{kind: Problem, unless: noProblem, needs: hasTopics(2), says: pattern(
+	{kind: Problem, unless: noProblem, needs: hasTopics(2), says: lazyregexp.AnyOf(
 		subject+`(?:is|are|has been|have been) (?:still |completely |now |also )?(?:`+failing+`)\b`,
 		subject+`(?:(?:is|are) (?:still )?not (?:working|loading|responding|starting|booting|showing|syncing|detected|recogni[sz]ed)|(?:has |have )?stopped (?:working|responding))\b`,
 		subject+`(?:does|will|do) not (?:even |seem to )?(?:`+function+`)\b`,
@@ -135,12 +135,12 @@ var rules = []rule{
 		`^(?:customers|users|people) (?:are reporting|report|are complaining about) `,
 		`^we are blocked (?:on|by) `)},
 
-	{kind: TechStack, unless: pattern(`\b(?:i|my|you|your|not)\b`), needs: namesTechnology, says: pattern(
+	{kind: TechStack, unless: lazyregexp.AnyOf(`\b(?:i|my|you|your|not)\b`), needs: namesTechnology, says: lazyregexp.AnyOf(
 		`^(?:(?:for|in|on) [^,]{2,40}?,? )?we `+adverb+`(?:use|are using|run|are running|are on|host|deploy|rely on|store|build)\b`,
 		`^(?:our|the) (?:\S+ ){1,3}(?:runs? (?:on|in)|(?:is|are) (?:written|built|hosted|deployed|stored|running) (?:in|on|with|to)|uses|lives (?:in|on)) `,
 		`^(?:our|the) (?:\S+ )?(?:stack|backend|frontend|database|cache|queue|ci|cdn|provider|framework) is `, `^everything (?:runs|is hosted) (?:on|in) `)},
 
-	{kind: Fact, unless: pattern(`\b(?:i|you|your|not)\b`), needs: hasTopics(2), says: pattern(
+	{kind: Fact, unless: lazyregexp.AnyOf(`\b(?:i|you|your|not)\b`), needs: hasTopics(2), says: lazyregexp.AnyOf(
 		subject+`(?:listens?|runs?|is|are|is running|is listening|serves?) on port \d`,
 		`^(?:the |our )?(?:\S+ ){0,3}(?:port|ticket|id|url|endpoint|address|number|version|region|date|price|cost|hostname|domain|repo|bucket|extension|code)`+
 			`(?: (?:for|of) [^,]{2,40}?)? (?:is|will be) (?:now |on |at )?(?:`+aValue+`|[a-z-]+\d)`,
@@ -151,16 +151,16 @@ var rules = []rule{
 		`^(?:the|our) (?:\S+ ){1,3}(?:expires?|renews?|ends|is due|costs?) (?:on |in |at )?`+aValue,
 		`^(?:the|our) (?:\S+ ){1,3}(?:is|are|lives?) (?:at|in) (?:https?://|room \w)`,
 		subject+`is (?:our|the) (?:\S+ ){0,2}(?:contact|lead|owner|on-?call|manager|maintainer)\b`, subject+`is on[- ]call\b`)},
-	{kind: Fact, needs: hasTopics(2), says: pattern(`^(?:i|we) prefer \S+ (?:\S+ )?(?:over|to|for) `, `^my (?:time ?zone|pronouns|working hours) (?:is|are) `)},
+	{kind: Fact, needs: hasTopics(2), says: lazyregexp.AnyOf(`^(?:i|we) prefer \S+ (?:\S+ )?(?:over|to|for) `, `^my (?:time ?zone|pronouns|working hours) (?:is|are) `)},
 }
 
 var (
-	resolved = pattern(
+	resolved = lazyregexp.AnyOf(
 		`^(?:(?:i|we) (?:have )?|just |all |finally )*(?:fixed|resolved|solved|done(?:$|[,:]| with)|finished|completed|shipped|merged|deployed the fix|patched)`,
 		`\b(?:is|are|was|were|has been|have been|got) (?:now |all |finally )?(?:fixed|resolved|solved|done|finished|completed?|shipped|merged|live|sorted|back (?:up|online|to normal)|(?:green|working|passing|up) again)\b`,
 		`\b(?:fixed|solved|resolved) (?:it|the|my)\b`, `\b(?:works|working|passes|passing) (?:\w+ )?(?:now|again)\b`, `\bnow (?:it )?works\b`,
 		`^(?:that|it) (?:worked|did it|did the trick)\b`, `\bgot (?:\S+ ){1,3}working\b`, `\bproblem solved\b`, `\bno longer (?:fail|crash|hang|leak|time)`)
-	unresolved = pattern(`\b(?:not|never|nothing|till|almost|nearly|half|partly|partially|mostly|once|until|when|after .* is|before|will|must|should|needs?|but|how|stopped|make sure|you)\b`,
+	unresolved = lazyregexp.AnyOf(`\b(?:not|never|nothing|till|almost|nearly|half|partly|partially|mostly|once|until|when|after .* is|before|will|must|should|needs?|but|how|stopped|make sure|you)\b`,
 		`^fixed[- ](?:price|width|size|rate|cost)`)
 )
 

@@ -26,7 +26,7 @@ var (
 	codeBlock = lazyregexp.New("(?s)```.*?(?:```|$)")
 	bullet    = lazyregexp.New(`^(?:[-*•]|\d{1,2}[.)]) +(?:\[[ x]\] +)?`)
 	// notProse matches quotations, shell prompts, log lines, stack traces and source code.
-	notProse = pattern(`^(?:[>$!{<|]|//|\[[^\]]*\d[^\]]*\][^(]|\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:|\w{3} +\d+ \d\d:\d\d:|\d\d:\d\d:\d\d)`,
+	notProse = lazyregexp.AnyOf(`^(?:[>$!{<|]|//|\[[^\]]*\d[^\]]*\][^(]|\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:|\w{3} +\d+ \d\d:\d\d:|\d\d:\d\d:\d\d)`,
 		`^\[?(?:E|W|ERROR|WARN|WARNING|INFO|DEBUG|FATAL|TRACE|FAIL)\b[\]: ]`,
 		`^(?i:error|warning|fatal|panic|traceback|bash|sudo|npm err)\b ?[:!(]`, `^\S*(?:Error|Exception):`,
 		`^at \S+\(`, `^[\w./-]+:\d+`, `^\S+@\S+:\S*[$#]`, `\blevel=\w`, `[{}]$`, `\);$`)
@@ -42,7 +42,7 @@ var (
 	// addressee matches "ana: ", "Ana, " and "@ana ".
 	addressee = lazyregexp.New(`^(?:@?[^\s:,]{2,24} ?[:,>]|@\S+|\S{2,24} -) +`)
 	// opening matches first words that look like an addressee but bear on the meaning.
-	opening = pattern(`^(?:if|maybe|perhaps|ideally|hopefully|apparently|supposedly|alternatively|otherwise|previously|originally|hypothetically|` +
+	opening = lazyregexp.AnyOf(`^(?:if|maybe|perhaps|ideally|hopefully|apparently|supposedly|alternatively|otherwise|previously|originally|hypothetically|` +
 		`proposal|idea|suggestion|option|question|example|draft|reason|rationale|why|because|context|fixed|done|resolved|solved|` +
 		`today|tomorrow|yesterday|\w+day|lol|haha\w*|jk)\b`)
 )

@@ -52,34 +52,34 @@ func isQuestion(text string) bool {
 var (
 	because = lazyregexp.New(`(?i) (?:because|since|so that|given that) `)
 	// A question mark inside a link is followed by the query.
-	questionMark = pattern(`\?(?:$|[^\w])`, `[？¿؟]`)
-	asking       = pattern(
+	questionMark = lazyregexp.AnyOf(`\?(?:$|[^\w])`, `[？¿؟]`)
+	asking       = lazyregexp.AnyOf(
 		`^(?:should|shall|can|could|would|will|do|does|did|is|are|was|were|have|has) (?:not )?(?:we|i|you|it|they|there|any\w+|some\w+)\b`,
 		`^(?:is|are|does|did|should|can|could|would) (?:the|this|that|our|my)\b`,
 		`^(?:what|why|how|where|who|which|when) (?:is|are|was|do|does|did|can|should|would|will|to|about|if|not)\b`,
 		`\bany(?:one|body) (?:know|have|else|here)\b`, `\bany (?:ideas?|thoughts|objections)\b`, `\bhow (?:do|can) i\b`)
 
-	assent = pattern(`^(?:yes|yeah|yep|yup|ok|okay|sure|agreed?|i agree|deal|approved|lgtm|sgtm|ship it|do it|go for it|go ahead)\b`,
+	assent = lazyregexp.AnyOf(`^(?:yes|yeah|yep|yup|ok|okay|sure|agreed?|i agree|deal|approved|lgtm|sgtm|ship it|do it|go for it|go ahead)\b`,
 		`^(?:\+1|:\+1:|:thumbsup:|👍)`, `\b(?:sounds good|works for me|fine by me|good idea|good call|lets do (?:it|that))\b`)
-	reservation = pattern(`\b(?:no|not|but|though|however|instead|rather|never|maybe)\b`)
+	reservation = lazyregexp.AnyOf(`\b(?:no|not|but|though|however|instead|rather|never|maybe)\b`)
 
-	doubt = pattern(`\b(?:maybe|perhaps|possibly|might|not sure|wondering|considering)\b`)
-	hedge = pattern(
+	doubt = lazyregexp.AnyOf(`\b(?:maybe|perhaps|possibly|might|not sure|wondering|considering)\b`)
+	hedge = lazyregexp.AnyOf(
 		`\b(?:maybe|perhaps|probably|possibly|potentially|presumably|might|hopefully|ideally|tentatively|imo|imho|afaik|iirc)\b`,
 		`\b(?:we|i|it|you|they|that|this) may\b`, `\bmay (?:be|have|need|want|not)\b`,
 		`\bi (?:do not |really |just |also )?(?:think|thought|guess|suppose|wonder|reckon|believe|feel|hope|wish|doubt|assume|suspect|bet)\b`,
 		`\bnot (?:sure|certain)\b`, `\b(?:leaning|wondering|considering|thinking (?:of|about|we))\b`)
 
-	supposition = pattern(
+	supposition = lazyregexp.AnyOf(
 		`\b(?:if|unless|assuming|suppose|supposing|imagine|hypothetically|whether|in case|in theory|otherwise|depending on|for example|for instance)\b`,
 		`\b(?:would|lets say)\b`, `\bcould (?:[^n]|n[^o])`, `\beither\b.* or\b`)
 
-	undecided = pattern(
+	undecided = lazyregexp.AnyOf(
 		`\b(?:not|never|nothing|nobody|no one)(?: \w+){0,2} (?:decided?|agreed?|chosen|picked|settled|final|approved)\b`,
 		`\b(?:to|will|must|lets) (?:decide|discuss|choose between)\b`, `\b(?:no decision|undecided|tbd|tbc|up for debate|none yet)\b`,
 		`^(?:\w+ )?(?:proposals?|ideas?|suggestions?|options?|alternatives?|questions?|examples?|draft)\b.{0,20}:`, `^(?:pending|none|n/a)$`)
 
-	suggestion = pattern(
+	suggestion = lazyregexp.AnyOf(
 		`\b(?:we|you|i) (?:\w+ly )?(?:should|could|ought to)(?: [^n]| n[^o])`, `\b(?:we|you) should not\b`,
 		`\b(?:should|shall|can|could) we\b`, `\bwe can (?:just|always|also|use|try|switch|move|go)\b`,
 		`\b(?:how about|what about|what if we|why not|why do not we|it would be (?:better|easier|nice))\b`,
@@ -87,33 +87,33 @@ var (
 		`^(?:proposal|suggestion|idea):`, `\blets\b`)
 
 	// settling matches the uses of "let's" that close a discussion instead of opening one.
-	settling   = pattern(letsSettle, `^lets (?:do|`+choosing+`) .* then$`)
-	letsChoose = pattern(`^lets (?:just |not )?(?:` + choosing + `) `)
+	settling   = lazyregexp.AnyOf(letsSettle, `^lets (?:do|`+choosing+`) .* then$`)
+	letsChoose = lazyregexp.AnyOf(`^lets (?:just |not )?(?:` + choosing + `) `)
 
-	announcement = pattern(
+	announcement = lazyregexp.AnyOf(
 		`\b(?:we|i) (?:will|are going to|am going to|plan to|are planning to|am planning to|am about to|decided to|have decided to) (?:just |now )?(?:`+choosing+`|`+working+`)\b`,
 		`\b(?:we are|i am) (?:now )?(?:`+changing+`|adding|deploying|shipping|releasing|installing|enabling|disabling|rewriting)\b`,
 		`\b(?:we|i am) (?:need|want|thinking of|thinking about) (?:to )?(?:switch|mov|migrat|replac|drop|adopt)`, `^(?:going to|planning to|about to) \w+`)
 
-	hearsay = pattern(
+	hearsay = lazyregexp.AnyOf(
 		`\b(?:said|thinks?|thought|claims?|claimed|heard|told|suggest(?:s|ed)|propos(?:es|ed)|according to|apparently|supposedly|allegedly|rumou?rs?)\b`,
 		`\b(?:he|she|they|\w+) (?:says|wants) (?:that|we|us|to)\b`, `^"`, `\b(?:used to|were going to|was going to|almost|nearly) (?:use|be|have|go|chose|decided|picked|switch)`,
 		`\b(?:not true|i read|saying)\b`, `^(?:back (?:in|then|when)|at my (?:last|old|previous)|originally|previously|last year)\b`)
 
-	joke = pattern(`\b(?:lol|lmao|rofl|jk|j/k|(?:ha){2,}h?|(?:he){2,}|kidding|joking|yeah right|when pigs fly)\b`,
+	joke = lazyregexp.AnyOf(`\b(?:lol|lmao|rofl|jk|j/k|(?:ha){2,}h?|(?:he){2,}|kidding|joking|yeah right|when pigs fly)\b`,
 		`(?:^| )(?:/s|;-?\)|:-?[pd]|xd)(?: |$)`, `[😂🤣😜😝😉🙃🤡😆]`, `:(?:joy|rofl|wink|laughing|upside_down_face|clown_face|stuck_out_tongue\w*|trollface):`)
 
-	retraction = pattern(`^(?:just |only |i am )?(?:kidding|joking|jk|j/k|/s|not|never mind|nvm|scratch that)\W*$`,
+	retraction = lazyregexp.AnyOf(`^(?:just |only |i am )?(?:kidding|joking|jk|j/k|/s|not|never mind|nvm|scratch that)\W*$`,
 		`^(?:just kidding|[😂🤣😜😉🙃])`, `^(?:thoughts|wdyt|what do you think|agreed?|yes or no)\?`)
 
 	// smallTalk matches plans that are about the conversation or the day, not the work.
-	smallTalk = pattern(
+	smallTalk = lazyregexp.AnyOf(
 		`\b(?:lunch|dinner|breakfast|coffee|pizza|tacos?|sushi|beers?|drinks|snacks?|donuts?|cake|nap|bed|gym|weather|brb|afk)\b`,
 		`\b(?:puppy|kitten|(?:my|our) (?:cat|dog|kids?|family|wife|husband|holiday|vacation|wedding)|new (?:flat|house|apartment)|fingers crossed|with the flow|run the numbers|and see|on the way)\b`,
 		`\b(?:will|lets|to) (?:just )?(?:see|talk|chat|think|wait|try|be (?:back|there|right|late|around|fine|ok)|let you know|keep you|get back|catch up|have a look|take a look|meet again|wrap up|move on|go home|go on|start with|keep (?:going|in touch|an eye|at it|it up|\w+ing))\b`)
 
 	// dangling matches a sentence whose subject or object lies in another message.
-	dangling = pattern(
+	dangling = lazyregexp.AnyOf(
 		`\bit (?:is|will|does) (?:not )?(?:work|run|corrupt|broken)\w*(?: now| on my \w+)?$`,
 		`^(?:now |then |still )?(?:it|its|they|he|she|these|those|which|same|both|neither|mine|yours)\b`,
 		`^(?:now |then )?(?:this|that)(?: one| thing| stuff)? (?:is|was|will|does|did|has|must|can|should|\w+s|\w+ed)\b`,
