@@ -14,6 +14,8 @@ import (
 )
 
 const (
+	// pace is how many events are sent a second.
+	pace = 2000
 	// inFlight is how many events may await their acknowledgement.
 	inFlight = 2000
 	// eventsPerMention keeps questions coming for the stalled model.
@@ -24,18 +26,19 @@ const (
 
 // lap is what happened in one part of the time.
 type lap struct {
-	rate float64 // acknowledgements a second
+	rate float64 // events sent a second, which falls behind when acknowledgements do
 	heap float64 // the median of the live heap, in MB
 }
 
-// measureLive sends messages to all channels as fast as they are acknowledged,
-// while the model answers nothing.
+// measureLive sends messages to all channels while the model answers nothing: at
+// a steady pace, and then for one more lap as fast as they are acknowledged.
 func (b *bench) measureLive(ctx context.Context) ([]result, error) {
 	s := newStage(modelfake.Script(modelfake.Reply{Stall: make(chan struct{})}))
 	defer s.close()
 	f := flood{stage: s, author: b.large.author(liveStream)}
 	var run [laps]lap
-	var stored int
+	var sprint lap
+	var stored, late int
 	var cpu time.Duration
 	err := withCopy(ctx, b.large.compacted, func(store string) error {
 		err := s.serve(ctx, store, func(ctx context.Context) error {
@@ -44,9 +47,13 @@ func (b *bench) measureLive(ctx context.Context) ([]result, error) {
 			}
 			start := cpuTime()
 			for i := range run {
-				run[i] = f.sendFor(ctx, b.hold/laps)
+				run[i] = f.sendFor(ctx, b.hold/laps, pace)
 			}
-			cpu = cpuTime() - start
+			if err := s.awaitAcknowledgements(ctx); err != nil {
+				return err
+			}
+			cpu, late = (cpuTime()-start)/time.Duration(f.sent), s.slack.Stats().Redelivered
+			sprint = f.sendFor(ctx, b.hold/laps, 100*pace)
 			return s.awaitAcknowledgements(ctx)
 		})
 		if err != nil {
@@ -63,18 +70,21 @@ func (b *bench) measureLive(ctx context.Context) ([]result, error) {
 		return nil, fmt.Errorf("%d of %d messages were stored, and the model got %d requests", stored, f.sent, len(s.model.Requests()))
 	}
 
-	mean, slowest := 0.0, math.Inf(1)
+	slowest := math.Inf(1)
 	for _, l := range run {
-		mean, slowest = mean+l.rate/laps, min(slowest, l.rate)
+		slowest = min(slowest, l.rate)
 	}
-	late, early, last := s.slack.Stats().Redelivered, run[1].heap, run[laps-1].heap
+	early, last := run[1].heap, run[laps-1].heap
 	return []result{{
-		what: fmt.Sprintf("Live events for %.0f s, model stalled", b.hold.Seconds()), target: "2,000 a second", met: slowest >= 2000 && late == 0,
-		measured: fmt.Sprintf("%s a second (%s of CPU each), %s in the slowest sixth; all %s stored, %d acknowledged late",
-			grouped(int(mean)), brief(cpu/time.Duration(stored)), grouped(int(slowest)), grouped(stored), late),
+		what: fmt.Sprintf("Live events for %.0f s, model stalled", b.hold.Seconds()), target: "2,000 a second", met: slowest >= pace && late == 0,
+		measured: fmt.Sprintf("%s a second sent in the slowest sixth (%s of CPU each); all stored, %d acknowledged late",
+			grouped(int(math.Round(slowest))), brief(cpu), late),
 	}, {
 		what: "Live heap meanwhile", target: "flat: grows at most 25%", met: last <= 1.25*early,
 		measured: fmt.Sprintf("%.0f MB in the second sixth, %.0f MB in the last", early, last),
+	}, {
+		what:     "Live events, as fast as they are acknowledged",
+		measured: fmt.Sprintf("%s a second, %d acknowledged late", grouped(int(sprint.rate)), s.slack.Stats().Redelivered-late),
 	}}, nil
 }
 
@@ -86,18 +96,20 @@ type flood struct {
 	clock  time.Time // of the last message
 }
 
-func (f *flood) sendFor(ctx context.Context, length time.Duration) lap {
-	start, acknowledged := time.Now(), f.slack.Stats().Acked
+func (f *flood) sendFor(ctx context.Context, length time.Duration, perSecond float64) lap {
+	start, before := time.Now(), f.sent
 	var heaps []float64
-	for len(heaps) == 0 || time.Since(start) < length && ctx.Err() == nil {
-		for range inFlight - f.slack.Stats().Unacked {
+	for elapsed := time.Duration(0); elapsed < length && ctx.Err() == nil || len(heaps) == 0; {
+		time.Sleep(5 * time.Millisecond)
+		elapsed = time.Since(start)
+		due := before + int(min(elapsed, length).Seconds()*perSecond) - f.sent
+		for range min(due, inFlight-f.slack.Stats().Unacked) {
 			f.send()
 		}
-		time.Sleep(5 * time.Millisecond)
 		heaps = append(heaps, megabytes(heapLive))
 	}
 	slices.Sort(heaps)
-	return lap{float64(f.slack.Stats().Acked-acknowledged) / time.Since(start).Seconds(), heaps[len(heaps)/2]}
+	return lap{float64(f.sent-before) / length.Seconds(), heaps[len(heaps)/2]}
 }
 
 // send emits a bare event, of which the fake keeps no history on the heap that is measured.

@@ -36,6 +36,9 @@ func (b *bench) timeMentions(ctx context.Context, at *site) (times latency, err 
 	const answer = "That was settled last spring."
 	requests := make(chan time.Time, b.samples)
 	s := newStage(func(request modelfake.Request) modelfake.Reply {
+		if request.Schema != nil { // The mentions make a busy channel due for compaction.
+			return modelfake.Reply{Text: `{"operations":[],"summaries":[{"part":1,"text":"People asked about the past."}]}`}
+		}
 		if strings.Contains(request.User, "RECALLED MESSAGES") {
 			requests <- time.Now()
 		}

@@ -36,11 +36,11 @@ func (m *Memory) Answer(ctx context.Context, q Question) (Answer, error) {
 	}
 	const mostAttempts = 5
 	for attempt := 1; ; attempt++ {
-		s, err := m.fillSheet(ctx, q)
+		b, err := m.brief(ctx, q)
 		if err != nil {
 			return Answer{}, err
 		}
-		answer, err := m.modelAnswer(ctx, s)
+		answer, err := m.modelAnswer(ctx, b)
 		switch {
 		case err == nil:
 			return answer, nil
@@ -56,14 +56,14 @@ func (m *Memory) Answer(ctx context.Context, q Question) (Answer, error) {
 	}
 }
 
-func (m *Memory) modelAnswer(ctx context.Context, s *sheet) (Answer, error) {
-	q := s.found.Question
+func (m *Memory) modelAnswer(ctx context.Context, b *briefing) (Answer, error) {
+	q := b.asking
 	channel := q.Conversation.Channel
-	request := Request{System: s.prompt.System, User: s.prompt.User, MaxTokens: m.options.ReplyTokens}
+	request := Request{System: b.prompt.System, User: b.prompt.User, MaxTokens: m.options.ReplyTokens}
 	if q.Progress != nil {
 		request.Progress = func(text string) {
-			if m.stillFlows(s.channels, channel) {
-				q.Progress(new(citations).resolve(halfCitation.ReplaceAllString(text, ""), s.citable))
+			if m.stillFlows(b.channels, channel) {
+				q.Progress(new(citations).resolve(halfCitation.ReplaceAllString(text, ""), b.citable))
 			}
 		}
 	}
@@ -71,7 +71,7 @@ func (m *Memory) modelAnswer(ctx context.Context, s *sheet) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	if !m.stillFlows(s.channels, channel) {
+	if !m.stillFlows(b.channels, channel) {
 		return Answer{}, errAudienceChanged
 	}
 	reply := strings.TrimSpace(response.Text)
@@ -86,20 +86,20 @@ func (m *Memory) modelAnswer(ctx context.Context, s *sheet) (Answer, error) {
 		reply += "\n\n_Cut short at the length limit._"
 	}
 	var cited citations
-	body := cited.resolve(reply, s.citable)
+	body := cited.resolve(reply, b.citable)
 	return Answer{
 		Markdown: body + cited.footer(),
 		Text:     text,
 		Sources:  cited.sources,
-		basis:    joinBases(joinBases(s.found.askedBasis(), cited.basis), m.restsOn(text, s.found.terms, s.materials)),
+		basis:    joinBases(joinBases(askedBasis(b.asked), cited.basis), m.restsOn(text, b.terms, b.materials)),
 	}, nil
 }
 
 // askedBasis makes an answer rest on its question, whose words it usually repeats.
-func (f *findings) askedBasis() storage.Basis {
+func askedBasis(asked []storage.Message) storage.Basis {
 	var basis storage.Basis
-	for _, asked := range f.asked {
-		basis.Messages = append(basis.Messages, asked.Seq)
+	for _, message := range asked {
+		basis.Messages = append(basis.Messages, message.Seq)
 	}
 	return basis
 }

@@ -60,7 +60,7 @@ func (m *Memory) quotedAnswer(ctx context.Context, q Question, why string) (Answ
 	if err != nil {
 		return Answer{}, err
 	}
-	answer := quotes{Answer: Answer{Quoted: true, basis: f.askedBasis()}}
+	answer := quotes{Answer: Answer{Quoted: true, basis: askedBasis(f.asked)}}
 	for i, view := range views {
 		answer.add("- ", view.ID, quotedEntry(view), view.Source, entryMaterial(entries[i]).basis)
 	}

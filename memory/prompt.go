@@ -66,11 +66,11 @@ type Part struct {
 
 // Prompt returns the prompt that [Memory.Answer] would send.
 func (m *Memory) Prompt(ctx context.Context, q Question) (Prompt, error) {
-	s, err := m.fillSheet(ctx, m.prepared(q))
+	b, err := m.brief(ctx, m.prepared(q))
 	if err != nil {
 		return Prompt{}, err
 	}
-	return s.prompt, nil
+	return b.prompt, nil
 }
 
 // prepared fills in a question's time, and masks the text that did not come from the log.
@@ -85,8 +85,8 @@ func (m *Memory) prepared(q Question) Question {
 	return q
 }
 
-// fillSheet chooses what a prompt shows, and writes it.
-func (m *Memory) fillSheet(ctx context.Context, q Question) (*sheet, error) {
+// brief chooses what a prompt shows, and writes it.
+func (m *Memory) brief(ctx context.Context, q Question) (*briefing, error) {
 	window := m.answerer.window()
 	instructions := clip(q.Instructions, int(share(window, instructionsShare)))
 	system, room, err := m.instructions(prompts.Answer, prompts.Data{Instructions: instructions}, window)
@@ -105,7 +105,7 @@ func (m *Memory) fillSheet(ctx context.Context, q Question) (*sheet, error) {
 		}
 		s.write(system)
 		if s.prompt.Tokens <= window {
-			return s, nil
+			return s.briefing, nil
 		}
 		spare += s.prompt.Tokens - window
 	}

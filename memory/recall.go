@@ -183,16 +183,17 @@ func (m *Memory) addTermClues(t *trail, in inquiry, terms []storage.Term, hits [
 
 // spread scores the messages that hold clues, and their neighbours.
 func (t *trail) spread(neighbours [][]storage.Neighbour) []lead {
-	var (
-		leads     []lead
-		places    = map[storage.Seq]int{}
-		strongest []float64 // for each lead, a weight for each kind of clue
-	)
+	most := len(t.messages)
+	for _, near := range neighbours {
+		most += len(near)
+	}
+	leads, places := make([]lead, 0, most), make(map[storage.Seq]int, most)
+	strongest := make([]float64, most*t.kinds) // for each lead, a weight for each kind of clue
 	credit := func(seq storage.Seq, clues []clue, share float64) {
 		at, known := places[seq]
 		if !known {
 			at, places[seq] = len(leads), len(leads)
-			leads, strongest = append(leads, lead{seq: seq}), append(strongest, make([]float64, t.kinds)...)
+			leads = append(leads, lead{seq: seq})
 		}
 		for _, c := range clues {
 			if best := &strongest[at*t.kinds+c.kind]; c.weight*share > *best {

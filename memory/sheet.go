@@ -37,7 +37,15 @@ type sheet struct {
 	entries  map[storage.EntryID]bool
 	messages map[storage.Seq]bool
 
-	// What the prompt ended up holding.
+	// briefing is apart, so that all else can be freed while the model thinks.
+	*briefing
+}
+
+// briefing is a written prompt, and what it takes to read the reply.
+type briefing struct {
+	asking    Question
+	terms     termSet
+	asked     []storage.Message // the asking message, if it is in the log
 	prompt    Prompt
 	citable   map[string]citable // by id in lower case
 	materials []*material
@@ -53,7 +61,8 @@ type citable struct {
 func (m *Memory) newSheet(found *findings, room int) *sheet {
 	return &sheet{
 		Memory: m, found: found, room: room, left: allowance(room), speakers: newSpeakers(), costs: map[string]allowance{},
-		entries: map[storage.EntryID]bool{}, messages: map[storage.Seq]bool{}, citable: map[string]citable{},
+		entries: map[storage.EntryID]bool{}, messages: map[storage.Seq]bool{},
+		briefing: &briefing{asking: found.Question, terms: found.terms, asked: found.asked, citable: map[string]citable{}},
 	}
 }
 
