@@ -38,7 +38,7 @@ func (b *bench) measureLive(ctx context.Context) ([]result, error) {
 	f := flood{stage: s, author: b.large.author(liveStream)}
 	var run [laps]lap
 	var sprint lap
-	var stored, late int
+	var stored, late, lateInAll int
 	var cpu time.Duration
 	err := withCopy(ctx, b.large.compacted, func(store string) error {
 		err := s.serve(ctx, store, func(ctx context.Context) error {
@@ -54,7 +54,9 @@ func (b *bench) measureLive(ctx context.Context) ([]result, error) {
 			}
 			cpu, late = (cpuTime()-start)/time.Duration(f.sent), s.slack.Stats().Redelivered
 			sprint = f.sendFor(ctx, b.hold/laps, 100*pace)
-			return s.awaitAcknowledgements(ctx)
+			err := s.awaitAcknowledgements(ctx)
+			lateInAll = s.slack.Stats().Redelivered // Stopping edits the drafts, with nobody left to acknowledge that.
+			return err
 		})
 		if err != nil {
 			return err
@@ -84,7 +86,7 @@ func (b *bench) measureLive(ctx context.Context) ([]result, error) {
 		measured: fmt.Sprintf("%.0f MB in the second sixth, %.0f MB in the last", early, last),
 	}, {
 		what:     "Live events, as fast as they are acknowledged",
-		measured: fmt.Sprintf("%s a second, %d acknowledged late", grouped(int(sprint.rate)), s.slack.Stats().Redelivered-late),
+		measured: fmt.Sprintf("%s a second, %d acknowledged late", grouped(int(sprint.rate)), lateInAll-late),
 	}}, nil
 }
 

@@ -183,10 +183,10 @@ func (s *session) flush(ctx context.Context) {
 // acknowledge gives up when there is no connection to write to. Slack then
 // repeats the events, which does no harm.
 func (s *session) acknowledge(ctx context.Context, envelopes ...string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
 	for _, id := range envelopes {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-		err := s.socket.AckCtx(ctx, id, nil)
-		if cancel(); err != nil {
+		if s.socket.AckCtx(ctx, id, nil) != nil {
 			return
 		}
 	}
