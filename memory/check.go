@@ -29,8 +29,6 @@ var (
 	errCannotResolve  = errors.New("resolves what is not an earlier goal or problem")
 )
 
-var actions = map[string]action{"add": add, "confirm": confirm, "amend": amend, "supersede": supersede, "resolve": resolve}
-
 var proposedKinds = map[string]storage.Kind{
 	"goal": storage.Goal, "decision": storage.Decision, "constraint": storage.Constraint, "problem": storage.Problem,
 	"tech": storage.TechStack, "tech_stack": storage.TechStack, "fact": storage.Fact, "preference": storage.Fact,
@@ -61,8 +59,8 @@ func (m *Memory) check(s *span, proposed []proposedOperation) (valid []operation
 }
 
 func (m *Memory) checkOperation(s *span, p proposedOperation) (operation, error) {
-	act, ok := actions[strings.ToLower(p.Op)]
-	if !ok {
+	act := slices.Index(actionNames, strings.ToLower(p.Op))
+	if act < int(add) {
 		return operation{}, errUnknownAction
 	}
 	cited, ok := s.cited(p)
@@ -75,7 +73,7 @@ func (m *Memory) checkOperation(s *span, p proposedOperation) (operation, error)
 	}
 	kind := strings.ToLower(p.Kind)
 	op := operation{
-		action: act, kind: proposedKinds[kind], preference: kind == "preference",
+		action: action(act), kind: proposedKinds[kind], preference: kind == "preference",
 		origin: storage.ByModel, source: quoted.message, quote: quoted.text(),
 	}
 	if err := m.aim(s, &op, p); err != nil {
@@ -146,13 +144,13 @@ func (s *span) agreement(op operation) []storage.Seq {
 // checkDetails returns the reason, owner and due date that the messages bear out.
 func (m *Memory) checkDetails(s *span, op operation, p proposedOperation, quoted quotation) []storage.Note {
 	var details []storage.Note
-	if reason, ok := m.findReason(s, op, p.Reason); ok {
+	plain, _ := statementAt(op)
+	if reason, ok := m.findReason(s, op, plain, p.Reason); ok {
 		details = append(details, reasonNote(op.origin, reason.message, reason.text()))
 	}
 	if !isOpenable(op.kind) {
 		return details
 	}
-	plain, _ := statementAt(op)
 	owner := plainName(cmp.Or(plain.Owner, p.Owner))
 	if plain.BySpeaker {
 		owner = plainName(s.speakers.name(op.source.Author))
@@ -174,8 +172,8 @@ func (m *Memory) checkDetails(s *span, op operation, p proposedOperation, quoted
 
 // findReason finds a reason's words in the operation's conversation. A reason is
 // always a quote, so none can be invented. The statement's own "because" comes first.
-func (m *Memory) findReason(s *span, op operation, reason string) (quotation, bool) {
-	if plain, _ := statementAt(op); plain.Reason != "" {
+func (m *Memory) findReason(s *span, op operation, plain quoting.Statement, reason string) (quotation, bool) {
+	if plain.Reason != "" {
 		return findQuote(plain.Reason, []storage.Message{op.source})
 	}
 	near := s.nearest(op.source)

@@ -24,12 +24,12 @@ type hint struct {
 	message int
 	kind    string
 	quote   string
-	op      string
+	action  action
 	entry   string
 }
 
 func (h hint) String() string {
-	line := fmt.Sprintf("- message %d, %s, %q, %s", h.message, h.kind, clip(oneLine(h.quote), longestHint), h.op)
+	line := fmt.Sprintf("- message %d, %s, %q, %s", h.message, h.kind, clip(oneLine(h.quote), longestHint), actionNames[h.action])
 	return strings.TrimSpace(line+" "+h.entry) + "\n"
 }
 
@@ -66,7 +66,7 @@ func (m *Memory) hints(s *span) []hint {
 		number := 1 + slices.IndexFunc(s.numbered, func(other storage.Message) bool { return other.Seq == message.Seq })
 		if sentence, ok := quoting.Resolution(message.Text); ok && message.Author.Role == chat.Person {
 			if open, ok := m.resolvedBy(sentence, referents); ok {
-				hints = append(hints, hint{number, kindNames[open.kind].singular, sentence, "resolve", open.name})
+				hints = append(hints, hint{number, kindNames[open.kind].singular, sentence, resolve, open.name})
 			}
 		}
 		for _, op := range m.quotedOperations(message) {
@@ -74,7 +74,7 @@ func (m *Memory) hints(s *span) []hint {
 			if op.preference {
 				h.kind = "preference"
 			}
-			if h.op, h.entry = relate(op, referents); h.op != "confirm" {
+			if h.action, h.entry = relate(op, referents); h.action != confirm {
 				referents = append(referents, referent{strconv.Itoa(number), op.kind, op.text})
 			}
 			hints = append(hints, h)
@@ -84,17 +84,17 @@ func (m *Memory) hints(s *span) []hint {
 }
 
 // relate returns what a statement does to the latest referent on its matter.
-func relate(op operation, referents []referent) (action, entry string) {
+func relate(op operation, referents []referent) (does action, entry string) {
 	for _, r := range slices.Backward(referents) {
 		switch relationOf(r.kind, r.text, op.kind, op.text) {
 		case quoting.Same:
-			return "confirm", r.name
+			return confirm, r.name
 		case quoting.Rival:
-			return "supersede", r.name
+			return supersede, r.name
 		case quoting.Unrelated:
 		}
 	}
-	return "add", ""
+	return add, ""
 }
 
 // resolvedBy returns the goal or problem that shares most words with a sentence, and at least two.

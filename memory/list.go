@@ -1,11 +1,9 @@
 package memory
 
 import (
-	"maps"
 	"slices"
 	"time"
 
-	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/storage"
 )
 
@@ -55,11 +53,4 @@ func (m *Memory) List(scope Scope, q ListQuery) (Listing, error) {
 	}
 	listing.Entries, err = m.views(scope, entries...)
 	return listing, err
-}
-
-// Narrow returns the part of a scope that keep accepts.
-func (s Scope) Narrow(keep func(storage.Channel) bool) Scope {
-	narrowed := Scope{channels: maps.Clone(s.channels)}
-	maps.DeleteFunc(narrowed.channels, func(_ chat.ChannelID, channel storage.Channel) bool { return !keep(channel) })
-	return narrowed
 }

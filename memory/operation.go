@@ -17,6 +17,9 @@ const (
 	resolve                     // the target is done or fixed
 )
 
+// actionNames is how prompts and replies spell the actions.
+var actionNames = []string{add: "add", confirm: "confirm", amend: "amend", supersede: "supersede", resolve: "resolve"}
+
 // operation is a change to the ledger that a message bears out.
 type operation struct {
 	action     action

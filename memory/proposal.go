@@ -146,7 +146,7 @@ func (p *proposal) wanted() []proposedOperation {
 			}) {
 				continue
 			}
-			op.Op = "add"
+			op.Op = actionNames[add]
 		}
 		wanted = append(wanted, op)
 	}

@@ -136,6 +136,13 @@ func (s Scope) Channels() []storage.Channel {
 	})
 }
 
+// Narrow returns the part of a scope that keep accepts.
+func (s Scope) Narrow(keep func(storage.Channel) bool) Scope {
+	narrowed := Scope{channels: maps.Clone(s.channels)}
+	maps.DeleteFunc(narrowed.channels, func(_ chat.ChannelID, channel storage.Channel) bool { return !keep(channel) })
+	return narrowed
+}
+
 func (s Scope) ids() []chat.ChannelID { return slices.Collect(maps.Keys(s.channels)) }
 
 // name returns a channel's name, or "" for a DM, whose name would tell who is in it.

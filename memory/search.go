@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/clipperhouse/uax29/v2/sentences"
 
-	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/internal/when"
 	"github.com/lorebot/lorebot/storage"
 )
@@ -189,9 +187,8 @@ func (m *Memory) filterTime(name, value string) (time.Time, error) {
 // named narrows a scope to the channels with a name or an id. A channel outside
 // the scope gets the same error as one that does not exist.
 func (s Scope) named(name string) (Scope, error) {
-	narrowed := Scope{channels: maps.Clone(s.channels)}
-	maps.DeleteFunc(narrowed.channels, func(id chat.ChannelID, channel storage.Channel) bool {
-		return !strings.EqualFold(channel.Name, strings.TrimPrefix(name, "#")) && id.ID != name && id.String() != name
+	narrowed := s.Narrow(func(c storage.Channel) bool {
+		return strings.EqualFold(c.Name, strings.TrimPrefix(name, "#")) || c.ID.ID == name || c.ID.String() == name
 	})
 	if len(narrowed.channels) == 0 {
 		return Scope{}, &InputError{fmt.Sprintf("No channel named %q can be searched from here.", name)}
