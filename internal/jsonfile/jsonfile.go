@@ -71,10 +71,13 @@ func (d *Decoder) Decode(into any) error {
 // End checks that nothing follows the file's one value.
 func (d *Decoder) End() error {
 	_, err := d.json.Token()
-	if errors.Is(err, io.EOF) {
+	switch _, malformed := errors.AsType[*json.SyntaxError](err); {
+	case errors.Is(err, io.EOF):
 		return nil
+	case err == nil, malformed, errors.Is(err, io.ErrUnexpectedEOF):
+		return errSurplus
 	}
-	return errSurplus
+	return explain(err) // such as a zip's checksum, which is checked last
 }
 
 // Line returns the line, from 1, on which the last value ended or the broken one begins.

@@ -1,11 +1,14 @@
 package jsonfile_test
 
 import (
+	"archive/zip"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/lorebot/lorebot/internal/jsonfile"
 )
@@ -56,7 +59,19 @@ func TestFaultsHaveACauseAndALine(t *testing.T) {
 
 func TestJoinedFilesAreAFault(t *testing.T) {
 	want := []string{"a", "line 2: more follows the end of the JSON, as if two files had been joined"}
-	if got := walk("[{\"text\":\"a\"}]\n[{\"text\":\"b\"}]"); !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
+	for _, surplus := range []string{`[{"text":"b"}]`, `]`, `"b`} {
+		if got := walk("[{\"text\":\"a\"}]\n" + surplus); !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", surplus, got, want)
+		}
+	}
+}
+
+func TestAFailedReadAtTheEndKeepsItsCause(t *testing.T) {
+	d := jsonfile.NewDecoder(io.MultiReader(strings.NewReader(`["text"]`), iotest.ErrReader(zip.ErrChecksum)))
+	if err := d.Decode(new([]string)); err != nil {
+		t.Fatal(err)
+	}
+	if err := d.End(); !errors.Is(err, zip.ErrChecksum) {
+		t.Errorf("got %v, want %v", err, zip.ErrChecksum)
 	}
 }
