@@ -24,11 +24,10 @@ const (
 	skippedUnlisted = "days in the folder %q, which no list of channels names"
 )
 
-// IsExport reports whether a folder or a zip holds a Slack export, at its top or
-// in a folder there.
+// IsExport reports whether fsys is the top folder of a Slack export.
 func IsExport(fsys fs.FS) bool {
-	_, found := exportRoot(fsys)
-	return found
+	_, err := fs.Stat(fsys, "channels.json")
+	return err == nil
 }
 
 // ReadExport reads an export by Slack or by slackdump, as [chat.ExportOptions]
@@ -37,13 +36,12 @@ func IsExport(fsys fs.FS) bool {
 // oldest first.
 func ReadExport(fsys fs.FS, options chat.ExportOptions) iter.Seq2[chat.Event, error] {
 	return func(yield func(chat.Event, error) bool) {
-		root, found := exportRoot(fsys)
-		if !found {
+		if !IsExport(fsys) {
 			yield(nil, errors.New("no channels.json, so this is no Slack export; give the export's zip or its unpacked folder"))
 			return
 		}
 		x := &export{
-			fsys: root, options: options, yield: yield,
+			fsys: fsys, options: options, yield: yield,
 			users: map[string]user{}, names: map[string]string{}, skipped: map[string]int{},
 		}
 		x.read()

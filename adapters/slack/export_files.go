@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -15,25 +14,6 @@ import (
 
 // maxExportFile is the size, in bytes, of the largest file that is read.
 const maxExportFile = 512 << 20
-
-// exportRoot finds the folder with channels.json: the top, or one that zipping
-// the export again has added.
-func exportRoot(fsys fs.FS) (root fs.FS, found bool) {
-	candidates := []string{"."}
-	entries, _ := fs.ReadDir(fsys, ".") // what cannot be listed holds no export
-	for _, entry := range entries {
-		if entry.IsDir() && entry.Name() != "__MACOSX" {
-			candidates = append(candidates, entry.Name())
-		}
-	}
-	for _, dir := range candidates {
-		if _, err := fs.Stat(fsys, path.Join(dir, "channels.json")); err == nil {
-			root, err := fs.Sub(fsys, dir)
-			return root, err == nil
-		}
-	}
-	return nil, false
-}
 
 // folderKey matches a channel's name with its folder's, which macOS may have decomposed.
 func folderKey(name string) string { return norm.NFC.String(name) }

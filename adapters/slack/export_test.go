@@ -157,12 +157,11 @@ func TestExportLayouts(t *testing.T) {
 	equal(t, "skipped", got.Skipped, []string{`skipped 1 days in the folder "unlisted", which no list of channels names`})
 	equal(t, "faults", got.Faults, nil)
 
-	rezipped := fstest.MapFS{"__MACOSX/channels.json": {}}
-	for name, file := range export.fs() {
-		rezipped["export/"+strings.Replace(name, "users.json", "org_users.json", 1)] = file
-	}
-	equal(t, "in a folder, with an organisation's users", read(rezipped, chat.ExportOptions{}), got)
-	equal(t, "is an export", []bool{slack.IsExport(rezipped), slack.IsExport(fstest.MapFS{day: {}})}, []bool{true, false})
+	organisation := export.fs()
+	organisation["org_users.json"] = organisation["users.json"]
+	delete(organisation, "users.json")
+	equal(t, "with an organisation's users", read(organisation, chat.ExportOptions{}), got)
+	equal(t, "is an export", []bool{slack.IsExport(organisation), slack.IsExport(fstest.MapFS{day: {}})}, []bool{true, false})
 }
 
 func TestFilesThatSlackdumpSavedAreRead(t *testing.T) {

@@ -95,8 +95,7 @@ func (f *finder) folder(files fs.FS, name string, depth int) {
 		f.fault(name, fmt.Errorf("lies more than %d folders deep; give the export's own folder", maxDepth))
 		return
 	}
-	// IsExport would also accept the folder above an export, which may hold others.
-	if _, err := fs.Stat(files, "channels.json"); err == nil && slack.IsExport(files) {
+	if slack.IsExport(files) {
 		f.export(within(name, slack.ReadExport(files, f.options)))
 		return
 	}
