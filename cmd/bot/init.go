@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -75,7 +76,9 @@ so prefer the questions or LOREBOT_ variables for secrets.`,
 			if err := s.usePreset(provider); err != nil {
 				return usageError{err}
 			}
-			s.Storage.Path = cmp.Or(a.storeFile, config.Default().Storage.Path)
+			if err := s.useStore(a.storeFile, path); err != nil {
+				return err
+			}
 			if err := s.write(path); err != nil {
 				return err
 			}
@@ -157,6 +160,16 @@ func (s *setup) usePreset(provider string) error {
 		return errors.New("name the model with --model or --provider")
 	}
 	return nil
+}
+
+// useStore keeps the meaning of --store, which starts from the working directory,
+// in a file whose paths start from its own folder.
+func (s *setup) useStore(store, file string) (err error) {
+	if store != "" && filepath.Dir(file) != "." {
+		store, err = filepath.Abs(store)
+	}
+	s.Storage.Path = cmp.Or(store, config.Default().Storage.Path)
+	return err
 }
 
 // write makes the file, and keeps it only if it loads.
