@@ -33,21 +33,3 @@ To restore, stop the server and put the copy in the store's place.`,
 		}),
 	}
 }
-
-func (a *app) vacuumCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "vacuum",
-		Short: "Remove the remains of deleted text from the store's file",
-		Long: `Rewrite the store's file without its free pages, where deleted text lingers. It
-needs room for a second copy. Messages that arrive meanwhile wait, and are not lost.`,
-		Example: "  bot vacuum",
-		Args:    arguments,
-		RunE: a.withService(service.Write, func(ctx context.Context, client *service.Client, _ []string) error {
-			sizes, err := service.Call(ctx, client, service.Vacuum{})
-			if err != nil {
-				return err
-			}
-			return a.printf("Vacuumed the store, from %s to %s.\n", size(sizes.Before), size(sizes.After))
-		}),
-	}
-}

@@ -43,8 +43,8 @@ Narrow it with from:NAME, in:CHANNEL, before:DATE and after:DATE.`,
 				return err
 			}
 			mode := service.Read
-			if a.config.Embeddings.Name != "" {
-				mode = a.askingMode()
+			if a.config.Embeddings.Name != "" { // embedding the query spends tokens, which are counted
+				mode = service.Write
 			}
 			return a.connected(command.Context(), mode, args, search)
 		},
