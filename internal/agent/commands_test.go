@@ -24,9 +24,10 @@ func TestTheLongestNameSelectsTheCommand(t *testing.T) {
 	}
 }
 
-// FuzzCommand checks that a command comes back unchanged from a button.
+// FuzzCommand checks that talk runs no command that writes, that a digest which
+// is accepted has a time of day, and that a command comes back unchanged from a button.
 func FuzzCommand(f *testing.F) {
-	for _, seed := range []string{"/summary full since 3d", "/memory search a|b", "/memory forget me", "summary", "page|1||/summary", "\xff"} {
+	for _, seed := range []string{"/summary full since 3d", "/memory search a|b", "/memory forget me", "/memory digest weekly 17:30 UTC", "summary", "page|1||/summary", "\xff"} {
 		f.Add(seed)
 	}
 	bot := New(nil, nil, Options{})
@@ -40,6 +41,13 @@ func FuzzCommand(f *testing.F) {
 			return
 		}
 		first := bot.newRequest(caller{}, text)
+		if digest, err := parseDigest(first.arguments); err == nil {
+			now := time.Date(2026, time.March, 2, 12, 0, 0, 0, time.UTC)
+			next := nextDigest(digest, now)
+			if next.Hour() != digest.Hour || next.Minute() != digest.Minute || !next.After(now) || next.After(now.AddDate(0, 0, daysApart(digest))) {
+				t.Fatalf("%q at %v schedules %v", text, now, next)
+			}
+		}
 		pressed, ok := parseAction(first.button("", action{verb: share}).Action)
 		again := bot.newRequest(caller{}, pressed.command)
 		if !ok || again.command.name != first.command.name || again.arguments != first.arguments {
