@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"log/slog"
 	"maps"
@@ -63,3 +64,17 @@ func (b *Bot) channel(id chat.ChannelID) (storage.Channel, error) {
 }
 
 func (b *Bot) now() time.Time { return time.Now().In(b.options.Location) }
+
+// warn logs an error, unless there is none or it comes of shutting down.
+func (b *Bot) warn(ctx context.Context, message string, err error, attributes ...any) {
+	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
+		b.log.Warn(message, append(attributes, "error", err)...)
+	}
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}

@@ -70,7 +70,7 @@ func search(ctx context.Context, r *request) (result, error) {
 	return result{markdown: view.Results(found), unshareable: len(found.Entries)+len(found.Messages) == 0}, err
 }
 
-func explain(ctx context.Context, r *request) (result, error) {
+func why(ctx context.Context, r *request) (result, error) {
 	id, rest := cutWord(r.arguments)
 	if id == "" || rest != "" {
 		return result{}, errUsage

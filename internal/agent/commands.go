@@ -39,7 +39,7 @@ func newCommandTable() commandTable {
 			about: "this conversation's goals, decisions, constraints and problems"},
 		{name: "/memory search", arguments: "WORDS", run: search, shareable: true,
 			about: "find entries and messages; narrow with from:, in:, before: or after:"},
-		{name: "/memory why", arguments: "ID", run: explain, shareable: true,
+		{name: "/memory why", arguments: "ID", run: why, shareable: true,
 			about: "an entry's reason, its sources and what it replaced"},
 		{name: "/memory remember", arguments: "TEXT", run: remember, changes: true,
 			about: "add an entry"},

@@ -42,13 +42,6 @@ func (p *platform) postDigests(ctx context.Context) {
 	}
 }
 
-// catchingUp reports whether a channel's log may still hold what was deleted during a gap.
-func (p *platform) catchingUp(channel chat.ChannelID) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return time.Since(p.held[channel]) < longestHold
-}
-
 // digestIfDue posts one digest however many were missed. What it will report is
 // stored first, so that a later try, by any process, makes or finds the same post.
 func (p *platform) digestIfDue(ctx context.Context, channel chat.ChannelID) error {

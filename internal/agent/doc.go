@@ -5,19 +5,19 @@
 // # Recording
 //
 // An adapter hands over a batch of events, which is stored in one transaction
-// before the platform hears that it arrived. Everything slower is queued, so
-// recording never waits for a model or for the network.
+// before the platform hears that it arrived (record.go). Everything slower is
+// queued, so recording never waits for a model or for the network.
 //
 // # One mention, one answer
 //
 // A mention is stored together with an ask, a durable note that it awaits an
 // answer. A repeated event stores nothing, and so asks nothing. Each conversation
-// answers its asks in order, in a queue of its own, and closes each once its
-// answer is posted. The queues are only a cache of the open asks: whatever a
-// crash, a shutdown or an outage leaves open is found again in the store. It is
-// then posted under the same key, by which the adapter takes over a message that
-// the earlier try may have left. If no answer is to come after all, that message is
-// made to say so.
+// answers its asks in order, in a queue of its own (ask.go), and closes each once
+// its answer is posted (answer.go). The queues are only a cache of the open asks:
+// whatever a crash, a shutdown or an outage leaves open is found again in the store
+// (sweep.go). It is then posted under the same key, by which the adapter takes over
+// a message that the earlier try may have left. If no answer is to come after all,
+// that message is made to say so.
 //
 // # Commands
 //
@@ -31,5 +31,5 @@
 // No platform replays everything after a gap, so each connection is followed by
 // a pass over each channel's recent history (catchup.go). It goes through the
 // same idempotent write as live events. The longer history from before Lorebot
-// joined is read separately, page by page, behind a durable cursor.
+// joined is read separately, page by page, behind a durable cursor (backfill.go).
 package agent

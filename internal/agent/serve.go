@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
 	"github.com/robfig/cron/v3"
 )
@@ -67,18 +66,4 @@ func (b *Bot) schedule(ctx context.Context, jobs []Job) (*cron.Cron, error) {
 		}
 	}
 	return schedule, nil
-}
-
-// warn logs an error, unless there is none or it comes of shutting down.
-func (b *Bot) warn(ctx context.Context, message string, err error, attributes ...any) {
-	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
-		b.log.Warn(message, append(attributes, "error", err)...)
-	}
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

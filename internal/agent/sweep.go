@@ -30,6 +30,18 @@ func (p *platform) release(ctx context.Context, channel chat.ChannelID) {
 	p.sweep(ctx)
 }
 
+// catchingUp reports whether a channel's log may still hold what was deleted during a gap.
+func (p *platform) catchingUp(channel chat.ChannelID) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.isHeld(channel)
+}
+
+// isHeld reports whether a channel has a hold that has not run out. The caller holds p.mu.
+func (p *platform) isHeld(channel chat.ChannelID) bool {
+	return time.Since(p.held[channel]) < longestHold
+}
+
 // sweep queues the open asks that are in no queue: those that catching up found,
 // those of an earlier process, and those whose answer could not be posted.
 func (p *platform) sweep(ctx context.Context) {
@@ -51,7 +63,7 @@ func (p *platform) sweep(ctx context.Context) {
 	maps.DeleteFunc(p.charged, func(ref chat.MessageRef, _ bool) bool { return !isOpen(asks, ref) })
 	for _, open := range asks {
 		channel := open.Message.Channel
-		if channel.Platform != p.name || p.queued[open.Message] || time.Since(p.held[channel]) < longestHold {
+		if channel.Platform != p.name || p.queued[open.Message] || p.isHeld(channel) {
 			continue
 		}
 		_, inherited := p.inherited[open.Message]
