@@ -61,16 +61,7 @@ func likelyCause(line string, repeated bool) error {
 
 // suggest returns the remedy for a name that is not among the known ones.
 func suggest(name string, known []string) string {
-	const longest = 64 // longer names are no typos, and slow to compare
-	best, least := "", min(len(name)/2, 3)+1
-	for _, candidate := range known {
-		if len(name) > longest {
-			break
-		}
-		if d := editDistance(strings.ToLower(name), strings.ToLower(candidate)); d < least {
-			best, least = candidate, d
-		}
-	}
+	best := nearest(name, known)
 	// Failing a typo, it may be the right key under the wrong section.
 	leaf := name[strings.LastIndex(name, ".")+1:]
 	for _, candidate := range known {
@@ -82,6 +73,21 @@ func suggest(name string, known []string) string {
 		return "remove it, or see config.example.toml for the names"
 	}
 	return fmt.Sprintf("did you mean %q?", best)
+}
+
+// nearest returns the known name of which name could be a typo, or "".
+func nearest(name string, known []string) (best string) {
+	const longest = 64 // longer names are no typos, and slow to compare
+	if len(name) > longest {
+		return ""
+	}
+	least := min(len(name)/2, 3) + 1
+	for _, candidate := range known {
+		if d := editDistance(strings.ToLower(name), strings.ToLower(candidate)); d < least {
+			best, least = candidate, d
+		}
+	}
+	return best
 }
 
 // editDistance is the Levenshtein distance, in bytes.

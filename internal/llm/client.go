@@ -76,7 +76,7 @@ func New(options Options) (*Client, error) {
 	default:
 		return nil, fmt.Errorf("max_tokens_field is %q; use %q, %q or %q", options.MaxTokensField, Auto, MaxTokens, MaxCompletionTokens)
 	}
-	endpoint, err := newEndpoint(EmbedderOptions{
+	endpoint, err := newEndpoint(EndpointOptions{
 		BaseURL: options.BaseURL, Name: options.Name, APIKey: options.APIKey, Timeout: options.Timeout, Logger: options.Logger,
 	})
 	if err != nil {

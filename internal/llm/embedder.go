@@ -5,14 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/sashabaranov/go-openai"
 
-	"github.com/lorebot/lorebot/internal/secret"
 	"github.com/lorebot/lorebot/internal/tokens"
 	"github.com/lorebot/lorebot/memory"
 )
@@ -24,15 +21,6 @@ const (
 	minInputTokens = 32
 )
 
-// EmbedderOptions configure an [Embedder]. They mean the same as in [Options].
-type EmbedderOptions struct {
-	BaseURL string
-	Name    string
-	APIKey  secret.String
-	Timeout time.Duration
-	Logger  *slog.Logger
-}
-
 // Embedder is an embedding model on a server. It is safe for concurrent use.
 type Embedder struct {
 	endpoint *endpoint
@@ -41,7 +29,7 @@ type Embedder struct {
 var _ memory.Embedder = (*Embedder)(nil)
 
 // NewEmbedder returns an embedder. It contacts nothing.
-func NewEmbedder(options EmbedderOptions) (*Embedder, error) {
+func NewEmbedder(options EndpointOptions) (*Embedder, error) {
 	endpoint, err := newEndpoint(options)
 	if err != nil {
 		return nil, err

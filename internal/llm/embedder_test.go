@@ -14,7 +14,7 @@ func startEmbedder(t *testing.T, habits modelfake.Options) *Embedder {
 	t.Helper()
 	server := modelfake.New(modelfake.Script(answer), habits)
 	t.Cleanup(server.Close)
-	embedder, err := NewEmbedder(EmbedderOptions{BaseURL: server.URL, Name: "test"})
+	embedder, err := NewEmbedder(EndpointOptions{BaseURL: server.URL, Name: "test"})
 	if err != nil {
 		t.Fatal(err)
 	}

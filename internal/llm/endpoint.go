@@ -30,6 +30,16 @@ type retryPolicy struct {
 	within    time.Duration // no retry starts later than this
 }
 
+// EndpointOptions say where a model is, which is all that an [Embedder] needs.
+// They mean the same as in [Options].
+type EndpointOptions struct {
+	BaseURL string
+	Name    string
+	APIKey  secret.String
+	Timeout time.Duration
+	Logger  *slog.Logger
+}
+
 // endpoint is one model on one server, with the rules for calling it.
 type endpoint struct {
 	api            *openai.Client
@@ -41,7 +51,7 @@ type endpoint struct {
 	pause          pause
 }
 
-func newEndpoint(options EmbedderOptions) (*endpoint, error) {
+func newEndpoint(options EndpointOptions) (*endpoint, error) {
 	base, err := url.Parse(options.BaseURL)
 	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
 		return nil, errors.New("the model's base_url is not a web address; write it as http://localhost:11434/v1")

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,23 +24,19 @@ func (r ForgetConversation) run(_ context.Context, c call) (int, error) {
 type ForgetUser struct{ User string }
 
 func (r ForgetUser) run(_ context.Context, c call) (erased int, err error) {
-	user, known := r.User, false
-	named, id, qualified := strings.Cut(user, ":")
-	if qualified {
-		user = id
+	platforms, user := []chat.Platform{chat.Slack, chat.Discord, chat.Terminal}, r.User
+	if named, id, qualified := strings.Cut(r.User, ":"); qualified {
+		platforms, user = slices.DeleteFunc(platforms, func(p chat.Platform) bool { return string(p) != named }), id
 	}
-	for _, platform := range []chat.Platform{chat.Slack, chat.Discord, chat.Terminal} {
-		if user == "" || qualified && named != string(platform) {
-			continue
-		}
+	if user == "" || len(platforms) == 0 {
+		return 0, fmt.Errorf("%q is not a user id such as U0123 or slack:U0123", r.User)
+	}
+	for _, platform := range platforms {
 		n, err := c.store.EraseUser(platform, chat.UserID(user), time.Now())
 		if err != nil {
 			return erased, err
 		}
-		erased, known = erased+n, true
-	}
-	if !known {
-		return 0, fmt.Errorf("%q is not a user id such as U0123 or slack:U0123", r.User)
+		erased += n
 	}
 	return erased, nil
 }

@@ -66,7 +66,7 @@ func NewModel(c config.Model, name string, log *slog.Logger) (*llm.Client, error
 // NewEmbedder returns a client for the configured embedding model.
 func NewEmbedder(c config.Config, log *slog.Logger) (*llm.Embedder, error) {
 	e := c.Embeddings
-	return llm.NewEmbedder(llm.EmbedderOptions{BaseURL: e.BaseURL, Name: e.Name, APIKey: e.APIKey, Timeout: c.Model.Timeout, Logger: log})
+	return llm.NewEmbedder(llm.EndpointOptions{BaseURL: e.BaseURL, Name: e.Name, APIKey: e.APIKey, Timeout: c.Model.Timeout, Logger: log})
 }
 
 func (s *Service) agentOptions() agent.Options {
