@@ -179,13 +179,27 @@ func TestAnEndlessValueIsRefused(t *testing.T) {
 func FuzzReadExport(f *testing.F) {
 	f.Add(export("10", textChannel, row("1", `"content":"<@1> <t:5> \\* <#20>"`)))
 	f.Add(export("0", `"id":"20"`, "null", "[]"))
+	f.Add(export("10", `"id":"2","type":"GuildPublicThread","categoryId":"20"`, row("2", `"embeds":[{"title":"a"}]`),
+		row("3", `"type":"Reply","reference":{"messageId":"2"},"forwardedMessage":{"content":"b"}`)))
 	f.Fuzz(func(t *testing.T, file string) {
 		got := read(file, chat.ExportOptions{Private: true})
 		if len(got.Channels) == 0 && len(got.Faults) == 0 {
 			t.Error("neither a channel nor a fault")
 		}
 		for _, posted := range got.Page.Messages {
-			equal(t, "channel", posted.Message.Conversation.Channel, got.Channels[0].ID)
+			m := posted.Message
+			if m.Conversation.Channel != got.Channels[0].ID || m.ID == "" || m.Author.ID == "" || m.Text == "" ||
+				m.Conversation.Thread == m.ID || posted.AnswerIn != (chat.ConversationID{}) {
+				t.Errorf("posted %+v", posted)
+			}
+		}
+		for _, fault := range got.Faults {
+			if !strings.HasPrefix(fault, "a.json: header: ") && !strings.HasPrefix(fault, "a.json: message ") {
+				t.Errorf("a fault without its place: %s", fault)
+			}
+		}
+		for _, channel := range read(file, chat.ExportOptions{}).Channels {
+			equal(t, "visibility, when nothing is asked for or vouched for", channel.Audience.Visibility, chat.UnknownVisibility)
 		}
 	})
 }
