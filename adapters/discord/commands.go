@@ -2,7 +2,6 @@ package discord
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -105,7 +104,7 @@ func (a *Adapter) registerCommands(ctx context.Context) bool {
 type interactionData struct {
 	Type     int               `json:"type"`
 	Name     string            `json:"name"`
-	Value    any               `json:"value"`
+	Value    string            `json:"value"`
 	Options  []interactionData `json:"options"`
 	CustomID string            `json:"custom_id"`
 }
@@ -130,8 +129,8 @@ func words(given []interactionData, defined []command) []string {
 		if definition.Type != stringOption || definition.keyword {
 			all = append(all, definition.Name)
 		}
-		if value := given[at].Value; value != nil {
-			all = append(all, fmt.Sprint(value))
+		if value := given[at].Value; value != "" {
+			all = append(all, value)
 		}
 		all = append(all, words(given[at].Options, definition.Options)...)
 	}

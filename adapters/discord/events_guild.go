@@ -15,7 +15,7 @@ type readyEvent struct {
 
 func (t *translator) ready(_ context.Context, e readyEvent) error {
 	t.self = e.User.ID
-	t.cache.edit(func() { t.cache.botID = t.self })
+	t.cache.locked(func() { t.cache.botID = t.self })
 	for _, g := range e.Guilds {
 		t.missing[g.ID] = true
 	}
@@ -44,7 +44,7 @@ func (t *translator) guildCreated(ctx context.Context, e guildEvent) error {
 	if returned { // The event lists all that is left, except archived threads.
 		t.cache.dropChannels(func(ch channel) bool { return ch.GuildID == e.ID && !ch.Type.isThread() })
 	}
-	t.cache.edit(func() { t.cache.guilds[e.ID] = e.guild })
+	t.cache.locked(func() { t.cache.guilds[e.ID] = e.guild })
 	t.cache.putChannels(e.ID, slices.Concat(e.Channels, e.Threads)...)
 	t.reconcile(e.ID)
 	if returned && t.connected { // An outage is a gap, like a lost connection.
@@ -65,7 +65,7 @@ func (t *translator) guildDeleted(_ context.Context, e guildEvent) error {
 		return nil
 	}
 	delete(t.missing, e.ID)
-	t.cache.edit(func() { delete(t.cache.guilds, e.ID) })
+	t.cache.locked(func() { delete(t.cache.guilds, e.ID) })
 	t.cache.dropChannels(func(ch channel) bool { return ch.GuildID == e.ID })
 	t.reconcile(e.ID)
 	return nil

@@ -59,14 +59,10 @@ func fetchText(ctx context.Context, address string) (string, error) {
 	if response.StatusCode != http.StatusOK {
 		return "", &apiError{status: response.StatusCode, Message: http.StatusText(response.StatusCode)}
 	}
-	text, err := io.ReadAll(decodeText(io.LimitReader(response.Body, textFileLimit)))
+	body := io.LimitReader(response.Body, textFileLimit)
+	text, err := io.ReadAll(transform.NewReader(body, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
 	if err != nil {
 		return "", err
 	}
 	return strings.ReplaceAll(string(text), "\r\n", "\n"), nil
-}
-
-// decodeText reads UTF-8, or what a byte order mark announces.
-func decodeText(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 }
