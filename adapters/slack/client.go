@@ -100,14 +100,19 @@ func refused(err error, codes ...string) bool {
 	return ok && slices.Contains(codes, response.Err)
 }
 
+// refusedChannel reports whether Slack keeps Lorebot out of a channel, or knows no such channel.
+func refusedChannel(err error) bool {
+	return refused(err, "channel_not_found", "not_in_channel", "thread_not_found", "missing_scope",
+		"is_archived", "access_denied", "no_permission", "restricted_action", "ekm_access_denied")
+}
+
 // inChannel names the action and the channel of a failure, and marks a refusal
 // of the channel as [chat.ErrNoAccess].
 func inChannel(action, channel string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if refused(err, "channel_not_found", "not_in_channel", "thread_not_found", "missing_scope",
-		"is_archived", "access_denied", "no_permission", "restricted_action", "ekm_access_denied") {
+	if refusedChannel(err) {
 		err = fmt.Errorf("%w (%w)", chat.ErrNoAccess, err)
 	}
 	return fmt.Errorf("%s Slack channel %s: %w", action, channel, err)

@@ -30,8 +30,6 @@ const (
 	guard = "\u00ad"
 )
 
-var escaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
-
 // PageSize is how many bytes of Markdown fit in one private reply.
 func (*Adapter) PageSize() int { return 2 * maxSection }
 

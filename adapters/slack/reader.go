@@ -1,0 +1,87 @@
+package slack
+
+import (
+	"cmp"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+const slackbot = "USLACKBOT"
+
+// source supplies what a message only refers to. Each method returns its zero
+// value for what it does not know.
+type source interface {
+	user(id string) user
+	// channelName knows public channels only: others' names are not for every reader.
+	channelName(id string) string
+	fileText(f file) string
+}
+
+type noSource struct{}
+
+func (noSource) user(string) user          { return user{} }
+func (noSource) channelName(string) string { return "" }
+func (noSource) fileText(file) string      { return "" }
+
+// reader turns Slack's messages into Lorebot's.
+type reader struct {
+	source
+	self identity
+	// addressed leaves Lorebot's mention out, which is otherwise a name like any other.
+	addressed bool
+}
+
+// read converts speech. Direct says that the channel is a DM with Lorebot.
+func (r reader) read(channel string, direct bool, m *message) (chat.Message, error) {
+	posted, err := parseTimestamp(m.TS)
+	if err != nil {
+		return chat.Message{}, err
+	}
+	out := chat.Message{
+		Conversation: channelID(channel).Main(), ID: chat.MessageID(m.TS),
+		Author: r.author(m), Time: posted,
+	}
+	out.Addressed = out.Author.Role == chat.Person && (direct || r.mentionsSelf(m.Text))
+	r.addressed = out.Addressed
+	out.Text = r.text(m)
+	if m.Thread != m.TS {
+		out.Conversation.Thread = chat.MessageID(m.Thread)
+	}
+	if m.Edited.TS != "" {
+		if out.Edited, err = parseTimestamp(m.Edited.TS); err != nil {
+			return chat.Message{}, err
+		}
+	}
+	return out, nil
+}
+
+// posted is read, plus where an answer belongs.
+func (r reader) posted(channel string, direct bool, m *message) (chat.MessagePosted, error) {
+	said, err := r.read(channel, direct, m)
+	event := chat.MessagePosted{Message: said}
+	if said.Addressed {
+		if event.AnswerIn = said.Conversation; !direct {
+			event.AnswerIn = threadOf(said)
+		}
+	}
+	return event, err
+}
+
+func (r reader) author(m *message) chat.Author {
+	var known user
+	if m.User != "" {
+		known = r.user(m.User)
+	}
+	id := cmp.Or(m.User, m.BotID, m.Username)
+	author := chat.Author{
+		ID:   chat.UserID(id),
+		Name: cmp.Or(known.name(), m.Profile.name(), m.BotProfile.name(), id),
+	}
+	switch {
+	case r.self.wrote(m):
+		author.Role = chat.Self
+	case m.BotID != "" || known.IsBot || m.User == "" || m.User == slackbot:
+		author.Role, author.Name = chat.Bot, cmp.Or(m.Username, author.Name) // an app can sign each post anew
+	}
+	return author
+}
