@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"archive/zip"
 	"bufio"
 	"bytes"
 	"encoding/json"
@@ -14,9 +13,6 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
 
 	"github.com/lorebot/lorebot/adapters/discord"
 	"github.com/lorebot/lorebot/adapters/slack"
@@ -26,8 +22,6 @@ import (
 const (
 	// headBytes of a file tell what it is.
 	headBytes = 128 << 10
-	// maxUnpacked bounds the JSON in one zip. The readers bound each file or message.
-	maxUnpacked = 64 << 30
 	// maxDepth bounds how far down folders are looked through.
 	maxDepth = 32
 
@@ -150,42 +144,6 @@ func (f *finder) file(files fs.FS, base, name string, asked bool) {
 	default:
 		f.send(only(&chat.Skipped{What: "files that are no export", Count: 1}))
 	}
-}
-
-func openZip(file fs.File) (*zip.Reader, error) {
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	content, ok := file.(io.ReaderAt)
-	if !ok || !info.Mode().IsRegular() {
-		return nil, errors.New("a zip cannot be read from a pipe or from another zip; save it as a file first")
-	}
-	archive, err := zip.NewReader(content, info.Size())
-	if err != nil {
-		return nil, fmt.Errorf("%w; it may be cut short, so download it again", err)
-	}
-	var unpacked uint64
-	for _, member := range archive.File {
-		member.Name = portableName(member.Name)
-		if strings.EqualFold(path.Ext(member.Name), ".json") {
-			unpacked += min(member.UncompressedSize64, maxUnpacked+1)
-		}
-		if unpacked > maxUnpacked {
-			return nil, errors.New("holds more than 64 GiB of JSON; export shorter stretches of time")
-		}
-	}
-	return archive, nil
-}
-
-// portableName mends a name that was zipped on Windows, which the zip's folders
-// would otherwise list wrongly or not at all. The zip's own flag for UTF-8 is no
-// guide: Slack does not set it.
-func portableName(name string) string {
-	if !utf8.ValidString(name) {
-		name, _ = charmap.CodePage437.NewDecoder().String(name) // every byte has a character
-	}
-	return strings.ReplaceAll(name, `\`, "/")
 }
 
 // within says in an export's faults which export they are in.

@@ -1,0 +1,74 @@
+package importer
+
+import (
+	"context"
+	"errors"
+
+	"github.com/lorebot/lorebot/chat"
+)
+
+// batch is a stretch of one export.
+type batch struct {
+	events  []chat.Event
+	bytes   int
+	skipped map[string]int
+	fault   error // ends the batch, so that it is told at once
+	last    bool  // of its export
+}
+
+func newBatch() batch { return batch{skipped: map[string]int{}} }
+
+// cut sends an export's events in batches.
+func cut(ctx context.Context, export Export, options Options, batches chan<- batch) error {
+	b, rules := newBatch(), map[chat.ChannelID]Rule{}
+	send := func() {
+		select {
+		case batches <- b:
+		case <-ctx.Done():
+		}
+		b = newBatch()
+	}
+	for event, err := range export {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if described, ok := event.(chat.ChannelDescribed); ok && options.Rule != nil {
+			rules[described.Channel.ID] = options.Rule(described.Channel)
+		}
+		if skipped, ok := errors.AsType[*chat.Skipped](err); ok {
+			b.skipped[skipped.What] += skipped.Count
+		} else if b.fault = err; err == nil {
+			b.add(event, rules)
+		}
+		if b.fault != nil || len(b.events) >= options.Batch || b.bytes >= options.Batch*bytesPerEvent {
+			send()
+		}
+	}
+	b.last = true
+	send()
+	return ctx.Err()
+}
+
+// add appends an event, unless its channel's rule keeps it out.
+func (b *batch) add(event chat.Event, rules map[chat.ChannelID]Rule) {
+	keep := true
+	switch event := event.(type) {
+	case chat.ChannelDescribed:
+		keep = !rules[event.Channel.ID].Excluded
+	case chat.MessageDeleted:
+		keep = !rules[event.Message.Channel].Excluded
+	case chat.MessagePosted:
+		switch rule := rules[event.Message.Conversation.Channel]; {
+		case rule.Excluded:
+			b.skipped["messages in channels that the access settings exclude"]++
+			return
+		case event.Message.Time.Before(rule.Cutoff):
+			b.skipped["messages older than the retention period"]++
+			return
+		}
+		b.bytes += len(event.Message.Text)
+	}
+	if keep {
+		b.events = append(b.events, event)
+	}
+}

@@ -1,0 +1,70 @@
+package importer
+
+import (
+	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/storage"
+)
+
+// writer stores batches and keeps count.
+type writer struct {
+	store    Store
+	options  Options
+	report   Report
+	messages int
+	channels map[chat.ChannelID]bool
+	unplaced []chat.Channel // the present export's channels, if it names no workspace
+}
+
+func (w *writer) write(b batch) error {
+	for i, event := range b.events {
+		if described, ok := event.(chat.ChannelDescribed); ok {
+			w.channels[described.Channel.ID] = true
+			if described.Channel.Workspace == chat.UnnamedWorkspace {
+				described.Channel.Workspace = ""
+				b.events[i] = described
+				w.unplaced = append(w.unplaced, described.Channel)
+			}
+		}
+	}
+	if len(b.events) > 0 {
+		outcomes, err := w.store.Record(storage.Imported, b.events)
+		if err != nil {
+			return err
+		}
+		w.count(b.events, outcomes)
+	}
+	w.tell(b)
+	if b.last {
+		return w.place()
+	}
+	return nil
+}
+
+func (w *writer) count(events []chat.Event, outcomes []storage.Outcome) {
+	w.report.Channels = len(w.channels)
+	for i, event := range events {
+		switch event.(type) {
+		case chat.MessagePosted:
+			w.messages++
+			w.report.add(outcomes[i])
+		case chat.MessageDeleted:
+			w.report.skip("deleted messages", 1)
+		}
+	}
+}
+
+// tell reports what a batch left out, and the progress so far.
+func (w *writer) tell(b batch) {
+	for what, count := range b.skipped {
+		w.report.skip(what, count)
+	}
+	if b.fault != nil {
+		w.report.Faults++
+		if w.options.Fault != nil {
+			w.options.Fault(b.fault)
+		}
+	}
+	if w.options.Progress != nil {
+		w.options.Progress(w.messages)
+	}
+}
