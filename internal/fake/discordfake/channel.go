@@ -27,7 +27,6 @@ type channel struct {
 	members    map[string]bool // of a private thread or a DM
 	archived   time.Time
 	messages   []*message // oldest first
-	typing     int
 	history    HistoryMode
 }
 

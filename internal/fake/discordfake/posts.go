@@ -53,12 +53,6 @@ func (s *Server) Notified() []string {
 	return slices.Clone(s.notified)
 }
 
-// Typing counts how often the bot has shown that it is typing in a channel.
-func (s *Server) Typing(channel string) int {
-	defer s.lock()()
-	return must(s.channels, channel).typing
-}
-
 func posts(messages []*message, keep func(*message) bool) []Post {
 	var list []Post
 	for _, m := range messages {

@@ -59,7 +59,6 @@ func (s *Server) routes() http.Handler {
 		"GET /guilds/{guild}/threads/active": s.inGuild(listActiveThreads),
 
 		"GET /channels/{channel}":                                    s.inChannel(getChannel),
-		"POST /channels/{channel}/typing":                            s.inChannel(startTyping),
 		"GET /channels/{channel}/messages":                           s.inChannel(listMessages),
 		"POST /channels/{channel}/messages":                          s.inChannel(createMessage),
 		"GET /channels/{channel}/messages/{message}":                 s.inChannel(getMessage),

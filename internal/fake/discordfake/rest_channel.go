@@ -44,14 +44,6 @@ func (c *channel) checkSending() *refusal {
 	return nil
 }
 
-func startTyping(c *channel, _ *http.Request) (any, *refusal) {
-	if refused := c.checkSending(); refused != nil {
-		return nil, refused
-	}
-	c.typing++
-	return nil, nil
-}
-
 func createMessage(c *channel, r *http.Request) (any, *refusal) {
 	s, now := c.s, time.Now()
 	var body messageBody
