@@ -62,11 +62,11 @@ func (a author) message(channel int) string {
 	case chance < 0.14:
 		return fmt.Sprintf(statements[a.IntN(len(statements))], a.topic(channel), a.topic(channel), a.topic(channel))
 	}
-	text := a.sentence(channel)
+	sentences := []string{a.sentence(channel)}
 	for a.Float64() < 0.465 {
-		text += " " + a.sentence(channel)
+		sentences = append(sentences, a.sentence(channel))
 	}
-	return text
+	return strings.Join(sentences, " ")
 }
 
 func (a author) sentence(channel int) string {

@@ -73,7 +73,7 @@ func (m *Memory) entryIn(scope Scope, id string) (storage.Entry, error) {
 	digits := strings.TrimLeftFunc(id, unicode.IsLetter)
 	number, err := strconv.ParseUint(digits, 10, 63)
 	if err != nil {
-		return storage.Entry{}, &InputError{"That is not an entry's id. Ids look like D12, and /summary shows them."}
+		return storage.Entry{}, &InputError{"That is not an entry's id. Ids look like D12, and the summary shows them."}
 	}
 	entry, err := m.store.Entry(storage.EntryID(number))
 	if err != nil && !errors.Is(err, storage.ErrNotFound) {

@@ -15,6 +15,11 @@ func namesChannel(word string, channel chat.Channel) bool {
 		channel.Name != "" && strings.EqualFold(norm.NFC.String(strings.TrimPrefix(word, "#")), norm.NFC.String(channel.Name))
 }
 
+// namesEither is namesChannel for a channel or its parent, which may be zero.
+func namesEither(word string, channel, parent chat.Channel) bool {
+	return namesChannel(word, channel) || parent.ID.ID != "" && namesChannel(word, parent)
+}
+
 func listsUser(list []string, platform chat.Platform, user chat.UserID) bool {
 	return slices.Contains(list, string(user)) || slices.Contains(list, string(platform)+":"+string(user))
 }
@@ -27,9 +32,7 @@ func (a Access) servesUser(platform chat.Platform, user chat.UserID) bool {
 // thread is judged by its parent too, which is zero for any other channel.
 func (a Access) ServesChannel(channel, parent chat.Channel) bool {
 	listed := func(list []string) bool {
-		return slices.ContainsFunc(list, func(word string) bool {
-			return namesChannel(word, channel) || parent.ID.ID != "" && namesChannel(word, parent)
-		})
+		return slices.ContainsFunc(list, func(word string) bool { return namesEither(word, channel, parent) })
 	}
 	switch {
 	case listed(a.DenyChannels):

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/storage"
 )
 
 func TestTheAccessRulesHoldWhileAChannelCannotBeLookedUp(t *testing.T) {
@@ -42,5 +43,20 @@ func TestTheAccessRulesHoldWhileAChannelCannotBeLookedUp(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+func TestAPrivateThreadHasTheInstructionsOfItsChannel(t *testing.T) {
+	store := openStore(t)
+	thread, other := chat.ChannelID{Platform: general.Platform, ID: "T1"}, chat.ChannelID{Platform: general.Platform, ID: "C9"}
+	must(store.Record(storage.Live, []chat.Event{
+		chat.ChannelDescribed{Channel: chat.Channel{ID: general, Name: "support"}},
+		chat.ChannelDescribed{Channel: chat.Channel{ID: thread, Name: "refund", Parent: general}},
+	}))
+	bot := &Bot{store: store, options: Options{ChannelInstructions: map[string]string{"#support": "Be brief."}}}
+	for channel, want := range map[chat.ChannelID]string{general: "Be brief.", thread: "Be brief.", other: ""} {
+		if got := bot.Instructions(channel); got != want {
+			t.Errorf("%s has the instructions %q, want %q", channel, got, want)
+		}
 	}
 }

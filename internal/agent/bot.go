@@ -38,15 +38,20 @@ func New(store *storage.Store, mem *memory.Memory, options Options) *Bot {
 	}
 }
 
-// Instructions returns what the operator tells the model in a channel.
+// Instructions returns what the operator tells the model in a channel. A private
+// thread has those of its parent too.
 func (b *Bot) Instructions(id chat.ChannelID) string {
 	parts := []string{b.options.Instructions}
 	channel, err := b.channel(id)
+	var parent storage.Channel
+	if err == nil && channel.Parent.ID != "" {
+		parent, err = b.channel(channel.Parent)
+	}
 	if err != nil {
 		b.log.Warn("a channel's name could not be read, so only its id selects instructions", "channel", id, "error", err)
 	}
 	for _, key := range slices.Sorted(maps.Keys(b.options.ChannelInstructions)) {
-		if namesChannel(key, channel.Channel) {
+		if namesEither(key, channel.Channel, parent.Channel) {
 			parts = append(parts, b.options.ChannelInstructions[key])
 		}
 	}
