@@ -167,6 +167,7 @@ func FuzzSplit(f *testing.F) {
 	f.Add(strings.Repeat("- **one *two* three** `four`\n  > five\n", 20), uint8(0))
 	f.Add("a\n```go\n"+strings.Repeat("b := c\n\n", 60)+"```\n|d|\n|-|\n|e|", uint8(7))
 	f.Add("```\n"+strings.Repeat("東x", 300), uint8(200))
+	f.Add(strings.Repeat("7777777東", 200), uint8(1)) // So much is dropped that a whole window fits.
 	// Text is reduced to letters, and markup has none, so the two can be told apart.
 	letters := func(text string) string {
 		return strings.Map(func(r rune) rune {

@@ -128,6 +128,9 @@ func longestPrefix(text string, room int, fits func(string) bool) int {
 	if text == "" || len(text) <= reach && fits(text) {
 		return len(text)
 	}
+	for reach < len(text) && !utf8.RuneStart(text[reach]) {
+		reach++
+	}
 	text = text[:min(reach, len(text))]
 
 	var ends []int
