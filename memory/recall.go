@@ -231,7 +231,12 @@ type lead struct {
 
 // likeliest reads the best of the leads, best first, and returns their scores.
 func (m *Memory) likeliest(leads []lead, limit int) ([]storage.Message, map[storage.Seq]float64, error) {
-	slices.SortFunc(leads, func(a, b lead) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(b.seq, a.seq)) })
+	slices.SortFunc(leads, func(a, b lead) int {
+		if a.score != b.score {
+			return cmp.Compare(b.score, a.score)
+		}
+		return cmp.Compare(b.seq, a.seq)
+	})
 	var seqs []storage.Seq
 	scores := map[storage.Seq]float64{}
 	for _, l := range leads[:min(len(leads), limit)] {

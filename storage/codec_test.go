@@ -3,9 +3,12 @@ package storage
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	bolt "go.etcd.io/bbolt"
+
+	"github.com/lorebot/lorebot/chat"
 )
 
 func TestAnEncryptedFileShowsNoTextNameOrTerm(t *testing.T) {
@@ -57,7 +60,7 @@ func survives[R any](t *testing.T, c *codec, data []byte) {
 
 func FuzzRecords(f *testing.F) {
 	c := must(newCodec(nil, nil))
-	f.Add(must(c.encoder.Marshal(messageRecord{ID: "1", Text: "\xff", Time: 5})))
+	f.Add(must(c.encoder.Marshal(messageRecord{PackedID: packID("1"), Text: "\xff", Time: 5})))
 	f.Add(must(c.encoder.Marshal(summaryRecord{Text: "a", Covers: []Seq{1, 2}})))
 	f.Add(must(c.encoder.Marshal(entryRecord{Notes: []noteRecord{{Text: "a", Basis: []Seq{1}}}})))
 	f.Add(must(c.encoder.Marshal(channelRecord{Pauses: []pauseRecord{{From: 1, To: forever}}})))
@@ -84,5 +87,19 @@ func FuzzPostingBlocks(f *testing.F) {
 		if err == nil && !slices.Equal(must(decodeBlock(nil, appendBlock(nil, postings), nil)), postings) {
 			t.Fatalf("%v changed on being stored", postings)
 		}
+	})
+}
+
+func FuzzPackedIDs(f *testing.F) {
+	for _, id := range []string{"", "0", "7.", "1772445720.000600", "1234567890123456789", "C1", "12a", "\xff", "\xff1"} {
+		f.Add(id)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		id := chat.MessageID(text)
+		equal(t, "id", channelKey(1).id(id).serial(7).idAt(numberSize), id)
+		if strings.Trim(text, "0123456789.") == "" {
+			equal(t, "size", len(packID(id)), (len(id)+1)/2)
+		}
+		packedID(text).id() // as damage might leave it
 	})
 }

@@ -146,7 +146,8 @@ func (k key) serial(n uint64) key {
 
 // id appends a message id after its length, so that no id is a prefix of another.
 func (k key) id(id chat.MessageID) key {
-	return append(binary.AppendUvarint(k, uint64(len(id))), id...)
+	packed := packID(id)
+	return append(binary.AppendUvarint(k, uint64(len(packed))), packed...)
 }
 
 func (k key) numberAt(offset int) uint32 { return binary.BigEndian.Uint32(k[offset:]) }
@@ -163,5 +164,5 @@ func (k key) finalSerial() uint64 { return k.serialAt(len(k) - serialSize) }
 
 func (k key) idAt(offset int) chat.MessageID {
 	length, n := binary.Uvarint(k[offset:])
-	return chat.MessageID(k[offset+n:][:length])
+	return packedID(k[offset+n:][:length]).id()
 }

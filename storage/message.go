@@ -21,9 +21,10 @@ type Message struct {
 type messageRecord struct {
 	_   struct{} `cbor:",toarray"`
 	seq Seq
+	ID  chat.MessageID `cbor:"-"`
 
 	Conversation conversationNumber
-	ID           chat.MessageID
+	PackedID     packedID
 	Author       authorRecord
 	Time, Edited stamp
 	Text         string
@@ -48,6 +49,7 @@ func (t *txn) messageRecordOf(m chat.Message) messageRecord {
 	return messageRecord{
 		Conversation: t.ensureConversation(m.Conversation),
 		ID:           m.ID,
+		PackedID:     packID(m.ID),
 		Author:       authorRecordOf(m.Author),
 		Time:         stampOf(m.Time),
 		Edited:       stampOf(m.Edited),
@@ -108,14 +110,16 @@ func (t *txn) setIdentity(channel channelNumber, id chat.MessageID, seq Seq) {
 
 func (t *txn) message(seq Seq) (m messageRecord, found bool) {
 	m, found = load[messageRecord](t.in(messagesBucket), serialKey(seq))
-	m.seq = seq
+	m.seq, m.ID = seq, m.PackedID.id()
 	return m, found
 }
 
 // indexedMessage returns a message that an index lists.
 func (t *txn) indexedMessage(seq Seq) messageRecord {
-	m := follow[messageRecord](t.in(messagesBucket), serialKey(seq))
-	m.seq = seq
+	m, found := t.message(seq)
+	if !found {
+		t.in(messagesBucket).damaged(serialKey(seq), ErrNotFound)
+	}
 	return m
 }
 
