@@ -16,6 +16,9 @@
 // "user_profile", which make a real one longer to read. A figure that must not grow
 // with size is compared with that of a workspace a tenth as large.
 //
+// An import stores one channel after another. In a store that grew live, channels
+// are mixed in the index, which makes it larger and a search of one channel slower.
+//
 // The built-in engine takes minutes to compact a million messages. So only one
 // channel in five is compacted, the busiest among them, and mentions and summaries
 // go to those; the size of a wholly compacted file is that of the smaller workspace.

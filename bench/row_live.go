@@ -86,7 +86,7 @@ func (b *bench) measureLive(ctx context.Context) ([]result, error) {
 		measured: fmt.Sprintf("%.0f MB in the second sixth, %.0f MB in the last", early, last),
 	}, {
 		what:     "Live events, as fast as they are acknowledged",
-		measured: fmt.Sprintf("%s a second, %d acknowledged late", grouped(int(sprint.rate)), lateInAll-late),
+		measured: fmt.Sprintf("%s a second sent, %d acknowledged late", grouped(int(sprint.rate)), lateInAll-late),
 	}}, nil
 }
 
@@ -104,7 +104,7 @@ func (f *flood) sendFor(ctx context.Context, length time.Duration, perSecond flo
 	for elapsed := time.Duration(0); elapsed < length && ctx.Err() == nil || len(heaps) == 0; {
 		time.Sleep(5 * time.Millisecond)
 		elapsed = time.Since(start)
-		due := before + int(min(elapsed, length).Seconds()*perSecond) - f.sent
+		due := before + int(math.Ceil(min(elapsed, length).Seconds()*perSecond)) - f.sent
 		for range min(due, inFlight-f.slack.Stats().Unacked) {
 			f.send()
 		}

@@ -18,7 +18,8 @@ type bucket struct {
 	bucketLayout
 	raw   *bolt.Bucket
 	codec *codec
-	// finder serves every look-up, for each of which bbolt's Get would make a cursor.
+	// finder serves a reader's look-ups, for each of which bbolt's Get would make a
+	// cursor. A writer has none: Seek would walk all the pages that it has emptied.
 	finder *bolt.Cursor
 	// highest is no lower than any key in the bucket, or nil if that is not known.
 	// An import mostly goes beyond it, where nothing need be looked up.
@@ -55,7 +56,7 @@ func (b *bucket) stored(k key) []byte {
 		return row.value
 	}
 	if b.finder == nil {
-		b.finder = b.raw.Cursor()
+		return b.raw.Get(k)
 	}
 	if found, value := b.finder.Seek(k); bytes.Equal(found, k) {
 		return value
@@ -84,6 +85,7 @@ func (b *bucket) heldRow(k key) *heldRow {
 }
 
 // put keeps the key and the value, which the caller must not change afterwards.
+// Only a bucket that is inOrder, and not appended, has no further use for the key.
 func (b *bucket) put(k key, value []byte) {
 	if b.sealed {
 		value = b.codec.seal(b.name, k, value)

@@ -30,7 +30,7 @@
 //	order:         position                  -> the summary that covers it, if any
 //	pending:       position
 //	backlog:       position
-//	postings:      (shelf, term, last id)    -> [up to 128 postings]
+//	postings:      (shelf, term, upper id)   -> [up to 128 postings]
 //	vectors:       (channel, seq)            -> [a signed byte for each dimension]
 //	asks:          (channel, message id)     -> [where to answer]
 //	answers:       seq                       -> [basis]

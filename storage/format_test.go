@@ -38,6 +38,12 @@ func TestStoresOfEveryFormatOpenWhole(t *testing.T) {
 	}
 }
 
+// The samples are too small to reach a second shelf.
+func TestShelvesKeepTheirBounds(t *testing.T) {
+	shelves := []shelf{shelfOf(messageCorpus, 131_071), shelfOf(messageCorpus, 131_072), shelfOf(entryCorpus, 262_144)}
+	equal(t, "shelves", shelves, []shelf{0, 1, 0x1000002})
+}
+
 func saveSample(t *testing.T, path string, options Options) {
 	t.Helper()
 	f := newFixtureWith(t, options)

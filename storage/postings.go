@@ -15,7 +15,7 @@ import (
 // large the index has grown. A query pays one seek for each term and shelf.
 type shelf uint32
 
-const shelfBits = 17
+const shelfBits = 17 // part of the file format
 
 func shelfOf(c corpus, document uint64) shelf { return shelf(c)<<24 | shelf(document>>shelfBits) }
 
@@ -62,7 +62,11 @@ type indexChanges struct {
 // spareIndexChanges lets each batch of an import use the memory of the last.
 var spareIndexChanges = sync.Pool{New: func() any { return &indexChanges{latest: map[shelvedTerm]int32{}} }}
 
+// recycle drops memory that was mostly unused, since clearing it costs by its size.
 func (c *indexChanges) recycle() {
+	if len(c.changes) < cap(c.changes)/4 {
+		return
+	}
 	c.changes = c.changes[:0]
 	clear(c.latest)
 	spareIndexChanges.Put(c)
@@ -91,9 +95,9 @@ func (c *indexChanges) add(term shelvedTerm, p posting) {
 	c.latest[term] = int32(len(c.changes))
 }
 
-// chain returns the changes that lead up to a place, by document and then in the
+// upTo returns the changes that lead up to a place, by document and then in the
 // order made. It reuses buffer.
-func (c *indexChanges) chain(buffer []posting, place int32) []posting {
+func (c *indexChanges) upTo(buffer []posting, place int32) []posting {
 	postings := buffer[:0]
 	for ; place != 0; place = c.changes[place-1].previous {
 		postings = append(postings, c.changes[place-1].posting)
@@ -124,7 +128,7 @@ func (t *txn) flushPostings() {
 	w.cursor = w.bucket.raw.Cursor()
 	var changes []posting
 	for _, c := range chains {
-		changes = t.postings.chain(changes, c.latest)
+		changes = t.postings.upTo(changes, c.latest)
 		for rest := changes; len(rest) > 0; {
 			rest = w.rewrite(termKey(c.term.shelf, c.term.hash), rest)
 		}
@@ -150,6 +154,9 @@ func (w *blockWriter) rewrite(prefix key, changes []posting) (rest []posting) {
 		w.old = w.txn.readBlock(w.old, k, w.bucket.unseal(k, value), nil)
 	}
 	n := sort.Search(len(changes), func(i int) bool { return changes[i].document > bound })
+	if n == 0 {
+		w.bucket.damaged(prefix.serial(bound), errBadBlock)
+	}
 	w.merged = mergePostings(w.merged[:0], w.old, changes[:n])
 
 	postings := w.merged

@@ -146,7 +146,9 @@ func openBucket(tx *bolt.Tx, layout bucketLayout, c *codec) *bucket {
 		check(damage("the bucket " + layout.name + " is missing"))
 	}
 	b := &bucket{bucketLayout: layout, raw: raw, codec: c}
-	if layout.appended && tx.Writable() {
+	if !tx.Writable() {
+		b.finder = raw.Cursor()
+	} else if layout.appended {
 		raw.FillPercent = 0.9
 		last, _ := raw.Cursor().Last()
 		b.highest = append(key{}, last...)
