@@ -100,11 +100,7 @@ func read(s sentence) (Statement, bool) {
 		if !ok || p.reason != "" && !statement.Kind.hasReason() {
 			continue
 		}
-		if isQuestion(body) || joke.MatchString(normalize(s.text)) {
-			break
-		}
-		// "Ana said it is slow, so we'll switch" is firm; "if it is slow, so ..." is not.
-		if p.reasonFirst && supposition.MatchString(normalize(p.reason)) {
+		if isUnmeant(s.text, body, p) { // asked last, since few sentences get this far
 			break
 		}
 		statement.Sentence, statement.Claim, statement.Reason = s.text, p.claim, p.reason
@@ -117,6 +113,12 @@ func read(s sentence) (Statement, bool) {
 		return statement, len(statement.Sentence) <= maxSentence
 	}
 	return Statement{}, false
+}
+
+// isUnmeant reports whether a sentence asks, jokes or supposes. "Ana said it is slow,
+// so we'll switch" is firm; "if it is slow, so ..." is not.
+func isUnmeant(sentence, body string, p parting) bool {
+	return isQuestion(body) || joke.MatchString(normalize(sentence)) || p.reasonFirst && supposition.MatchString(normalize(p.reason))
 }
 
 // plea matches the call for help after a problem, which leaves the problem stated.
