@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/memory"
@@ -109,6 +110,22 @@ func TestAHugePasteAndALongBacklogFitTheBudget(t *testing.T) {
 	}
 }
 
+func TestWhatIsAskedAboutIsRecalledFromTheCutPartOfARecentPaste(t *testing.T) {
+	tm := newTeam(t, memory.Options{})
+	filler := strings.Repeat("All is well with this step. ", 400)
+	tm.say(ana, "The build of Monday. "+filler+"The checksum of libfoo is wrong. "+filler)
+	tm.say(ben, "Which checksum?")
+	asked := tm.prompt("What is wrong with the checksum in that build?")
+	for _, part := range []string{"The build of Monday.", "The checksum of libfoo is wrong.", "Which checksum?"} {
+		if count := strings.Count(asked, part); count != 1 {
+			t.Errorf("%q is in the prompt %d times, want once", part, count)
+		}
+	}
+	if count := strings.Count(tm.prompt("What about Monday?"), "The build of Monday."); count != 1 {
+		t.Errorf("the start of the paste is in the prompt %d times, want once", count)
+	}
+}
+
 func TestThePromptStartsTheSameWhateverIsAsked(t *testing.T) {
 	tm := newTeam(t, memory.Options{Model: &scripted{rules: databaseRules()}})
 	tm.say(ana, choosePostgres)
@@ -122,6 +139,15 @@ func TestThePromptStartsTheSameWhateverIsAsked(t *testing.T) {
 		t.Errorf("the prompts start differently:\n%s\n---\n%s", first.User, second.User)
 	}
 	tm.wantText(stable, "LEDGER", "SUMMARIES")
+}
+
+func TestAQuestionForADateGetsRecalledDaysSpeltOut(t *testing.T) {
+	// The team's Monday starts while it is still Sunday in Honolulu.
+	tm := newTeam(t, memory.Options{Location: time.FixedZone("HST", -10*60*60)})
+	tm.say(ana, "The freezer broke yesterday, and the repair is tomorrow.")
+	tm.chatter(general.Main(), 200)
+	tm.wantText(tm.prompt("When did the freezer break?"), "broke yesterday (2026-02-28), and the repair is tomorrow (2026-03-02).")
+	tm.wantText(tm.prompt("What happened to the freezer?"), "broke yesterday, and the repair is tomorrow.")
 }
 
 func TestALateReversalInALongThreadIsInTheNextPrompt(t *testing.T) {

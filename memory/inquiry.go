@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/internal/when"
 	"github.com/lorebot/lorebot/storage"
 )
 
@@ -23,14 +24,18 @@ type inquiry struct {
 	// terms are the question's own, and borrowed those of the turns that it follows up.
 	terms, borrowed termSet
 	// words are the question's words as typed, in lower case.
-	words []string
+	words     []string
+	wantsDate bool
 }
 
 // inquire analyses a question. The turns before it are the thread's parent or the
 // message replied to, then the conversation's newest messages.
 func (m *Memory) inquire(q Question, scope Scope, anchors, latest []storage.Message) inquiry {
 	text := excerptHead(q.Text)
-	in := inquiry{Question: q, scope: scope, terms: m.termsOf(text), words: wordsOf(strings.ToLower(text))}
+	in := inquiry{
+		Question: q, scope: scope,
+		terms: m.termsOf(text), words: wordsOf(strings.ToLower(text)), wantsDate: when.IsAsked(text),
+	}
 	if len(in.terms) > followUpTerms {
 		return in
 	}

@@ -35,7 +35,7 @@ type sheet struct {
 	recalled, recent                           []block
 
 	entries  map[storage.EntryID]bool
-	messages map[storage.Seq]bool
+	messages map[storage.Seq]string // as shown
 
 	// briefing is apart, so that all else can be freed while the model thinks.
 	*briefing
@@ -61,7 +61,7 @@ type citable struct {
 func (m *Memory) newSheet(found *findings, room int) *sheet {
 	return &sheet{
 		Memory: m, found: found, room: room, left: allowance(room), speakers: newSpeakers(), costs: map[string]allowance{},
-		entries: map[storage.EntryID]bool{}, messages: map[storage.Seq]bool{},
+		entries: map[storage.EntryID]bool{}, messages: map[storage.Seq]string{},
 		briefing: &briefing{asking: found.Question, terms: found.terms, asked: found.asked, citable: map[string]citable{}},
 	}
 }

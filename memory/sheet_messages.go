@@ -8,6 +8,7 @@ import (
 
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/internal/tokens"
+	"github.com/lorebot/lorebot/internal/when"
 	"github.com/lorebot/lorebot/storage"
 )
 
@@ -62,7 +63,7 @@ func (s *sheet) chooseRecent(left *allowance) {
 	limit := fairLimit(textsOf(sure), max(int(*left)-lineTokens*(len(sure)+2), len(sure)))
 
 	for _, message := range slices.Backward(slices.Concat(latest[:split], sure)) {
-		if s.messages[message.Seq] && message.Seq != 0 {
+		if _, chosen := s.messages[message.Seq]; chosen && message.Seq != 0 {
 			continue
 		}
 		text := continued(message.Text)
@@ -78,11 +79,17 @@ func (s *sheet) chooseRecalled(outdated map[chat.MessageRef]storage.Entry, left 
 	const mostMisses = 8 // after so many that do not fit, the room is as good as full
 	misses := 0
 	for _, message := range s.found.ranked {
-		if s.messages[message.Seq] {
+		excerpt := s.excerpt(message.Text, s.found.terms, recalledLength)
+		// A recent message may have been cut before the part that matches.
+		if shown, ok := s.messages[message.Seq]; ok && strings.Contains(shown, continued(strings.Trim(excerpt, "…"))) {
 			continue
 		}
-		excerpt := s.excerpt(message.Text, s.found.terms, recalledLength)
-		next := line{message, continued(excerpt), excerpt == message.Text}
+		whole := excerpt == message.Text
+		if s.found.wantsDate {
+			// A small model cannot work out "yesterday" from a heading some lines above.
+			excerpt = when.Anchor(excerpt, s.local(message.Time))
+		}
+		next := line{message, continued(excerpt), whole}
 		if successor, ok := outdated[message.Ref()]; ok {
 			s.relevant = append(s.relevant, s.chooseEntries([]storage.Entry{successor}, left)...)
 			next.text = fmt.Sprintf("(outdated by %s) %s", label(successor), next.text)
@@ -111,7 +118,7 @@ func (s *sheet) chooseLine(part *[]block, next line, left *allowance) bool {
 		return false
 	}
 	*left -= cost
-	s.messages[next.message.Seq] = true
+	s.messages[next.message.Seq] = next.text
 	if at >= 0 {
 		(*part)[at] = grown
 	} else {

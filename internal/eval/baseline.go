@@ -65,9 +65,9 @@ func (t *trial) keywordPrompt(_ context.Context, q memory.Question) (memory.Prom
 	return prompt, nil
 }
 
-func (t *trial) day(at time.Time) string {
-	return at.In(cmp.Or(t.options.Location, time.UTC)).Format("Mon 2006-01-02\n")
-}
+func (t *trial) local(at time.Time) time.Time { return at.In(cmp.Or(t.options.Location, time.UTC)) }
+
+func (t *trial) day(at time.Time) string { return t.local(at).Format("Mon 2006-01-02\n") }
 
 func plainLine(message chat.Message) string {
 	return oneLine(message.Author.Name+": "+message.Text) + "\n"

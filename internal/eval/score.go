@@ -7,12 +7,13 @@ import (
 
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/internal/tokens"
+	"github.com/lorebot/lorebot/internal/when"
 	"github.com/lorebot/lorebot/memory"
 )
 
 // evidenceRecall returns the share of the evidence that a prompt holds. A message
 // counts if the prompt lists it, which rules out a look-alike such as another
-// "yes", and if its whole text is really there.
+// "yes", and if its whole text is really there, with or without added dates.
 func (t *trial) evidenceRecall(evidence []chat.MessageID, prompt memory.Prompt) (float64, error) {
 	shown, held := oneLine(strings.ReplaceAll(prompt.User, "\n| ", " ")), 0
 	for _, id := range evidence {
@@ -20,7 +21,9 @@ func (t *trial) evidenceRecall(evidence []chat.MessageID, prompt memory.Prompt) 
 		if err != nil {
 			return 0, err
 		}
-		if slices.Contains(prompt.Messages, message.Ref()) && strings.Contains(shown, oneLine(message.Text)) {
+		dated := when.Anchor(message.Text, t.local(message.Time))
+		isShown := strings.Contains(shown, oneLine(message.Text)) || strings.Contains(shown, oneLine(dated))
+		if isShown && slices.Contains(prompt.Messages, message.Ref()) {
 			held++
 		}
 	}

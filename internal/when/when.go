@@ -21,6 +21,7 @@ import (
 var (
 	length      = lazyregexp.New(`^(?:(?:the )?(?:last|past) )?(` + count + `) ?(m|mins?|minutes?|h|hrs?|hours?|d|days?|w|wks?|weeks?|mo|months?|y|yrs?|years?)(?: ago)?$`)
 	numericDate = lazyregexp.New(`^\d{1,2}[/.-]\d{1,2}(?:[/.-]\d{2,4})?$`)
+	askingWords = lazyregexp.New(`\b(?:when|dates?|deadlines?|due|how long|(?:what|which) (?:day|week|month|year))\b`)
 )
 
 // Since returns the moment at which a phrase starts: a length of time back from
@@ -106,6 +107,9 @@ func Deadline(text string, said time.Time) (day time.Time, ok bool) {
 }
 
 var anchored = lazyregexp.New(`^ \((?:week of )?-?\d{4}`)
+
+// IsAsked reports whether a question seems to want a date for its answer.
+func IsAsked(question string) bool { return askingWords.MatchString(lowerASCII(question)) }
 
 // Anchor adds the date after each expression that depends on when it was said:
 // "ship next Friday" becomes "ship next Friday (2026-03-13)". It leaves alone what

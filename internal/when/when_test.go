@@ -102,6 +102,17 @@ func TestAnchor(t *testing.T) {
 	}
 }
 
+func TestIsAsked(t *testing.T) {
+	for question, want := range map[string]bool{
+		"When did we ship?": true, "what's the launch date": true, "Which week is the audit?": true, "How long ago was that?": true,
+		"Who will update the residue report?": false, "Why is the day shift late?": false,
+	} {
+		if got := IsAsked(question); got != want {
+			t.Errorf("IsAsked(%q) = %t, want %t", question, got, want)
+		}
+	}
+}
+
 func TestPeriod(t *testing.T) {
 	for question, want := range map[string]string{
 		"What happened in May 2023?":               "2023-05-01 2023-06-01",
