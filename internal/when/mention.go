@@ -11,14 +11,6 @@ import (
 // maxText bounds the work on a paste. Dates past it are not read.
 const maxText = 8 << 10
 
-type tense uint8
-
-const (
-	unknown tense = iota
-	past
-	future
-)
-
 // mention is a place in a text that names a time.
 type mention struct {
 	reading
@@ -40,7 +32,7 @@ func (m mention) seenFrom(now time.Time, lean tense) mention {
 }
 
 var (
-	literal     = lazyregexp.New("(?s)```.*?```|`[^`\n]*`|\\w+://\\S+|\\((?:week of )?\\d{4}(?:-\\d\\d){0,2}(?: q\\d)?\\)")
+	literal     = lazyregexp.New("(?s)```.*?(?:```|$)|`[^`\n]*`|\\w+://\\S+|\\((?:week of )?\\d{4}(?:-\\d\\d){0,2}(?: q\\d)?\\)")
 	sentenceEnd = lazyregexp.New(`[.!?;]\s|\n`)
 	possessive  = lazyregexp.New(`^(?:'|’)s\b`)
 )
@@ -157,20 +149,4 @@ func (m mention) recurs() bool {
 	}
 	return habit.MatchString(m.before) || ban.MatchString(m.before) || rangeStart.MatchString(m.after) ||
 		rangeEnd.MatchString(m.before) && !moved.MatchString(m.before)
-}
-
-var tenseCue = lazyregexp.New(`\b(?:(will|ll|won't|shall|gonna|let'?’?s|must|should|need|due|until|till|by $|(?:planned|scheduled|booked|set) for|to\b)|` +
-	`(since $|was|were|did|had|went|broke|built|met|said|sent|took|wrote|ran|got|made|\w\w+[^e\W]ed))(?:\b|$)`)
-
-// tense returns that of the nearest verb before m in its clause.
-func (m mention) tense() tense {
-	clause := m.before[strings.LastIndexAny(m.before, ",:")+1:]
-	cues := tenseCue.FindAllStringSubmatch(clause, -1)
-	switch {
-	case len(cues) == 0:
-		return unknown
-	case cues[len(cues)-1][1] != "":
-		return future
-	}
-	return past
 }

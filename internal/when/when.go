@@ -21,7 +21,6 @@ import (
 var (
 	length      = lazyregexp.New(`^(?:(?:the )?(?:last|past) )?(` + count + `) ?(m|mins?|minutes?|h|hrs?|hours?|d|days?|w|wks?|weeks?|mo|months?|y|yrs?|years?)(?: ago)?$`)
 	numericDate = lazyregexp.New(`^\d{1,2}[/.-]\d{1,2}(?:[/.-]\d{2,4})?$`)
-	askingWords = lazyregexp.New(`\b(?:when|dates?|deadlines?|due|how long|(?:what|which) (?:day|week|month|year))\b`)
 )
 
 // Since returns the moment at which a phrase starts: a length of time back from
@@ -106,10 +105,12 @@ func Deadline(text string, said time.Time) (day time.Time, ok bool) {
 	return day, ok
 }
 
-var anchored = lazyregexp.New(`^ \((?:week of )?-?\d{4}`)
+var askingWords = lazyregexp.New(`\b(?:when|dates?|deadlines?|due|how long|(?:what|which|how many) (?:day|week|month|year)s?)\b`)
 
 // IsAsked reports whether a question seems to want a date for its answer.
 func IsAsked(question string) bool { return askingWords.MatchString(lowerASCII(question)) }
+
+var anchored = lazyregexp.New(`^ \((?:week of )?-?\d{4}`)
 
 // Anchor adds the date after each expression that depends on when it was said:
 // "ship next Friday" becomes "ship next Friday (2026-03-13)". It leaves alone what
@@ -121,11 +122,13 @@ func Anchor(text string, said time.Time) string {
 		if !m.relative || m.recurs() || anchored.MatchString(text[m.end:]) {
 			continue
 		}
-		if m.bareWeekday {
-			if m.tense() == unknown {
-				continue
-			}
-			m = m.seenFrom(said, m.tense())
+		tense := m.tense()
+		if m.bareWeekday && tense == unknown {
+			continue
+		}
+		// "This Monday" looks back no further than this week.
+		if earlier := m.seenFrom(said, past); tense == past && (m.bareWeekday || !earlier.from.Before(around(said, weeks, 0).from)) {
+			m = earlier
 		}
 		fmt.Fprintf(&out, "%s (%s)", text[copied:m.end], m.label())
 		copied = m.end

@@ -83,6 +83,11 @@ func TestAnchor(t *testing.T) {
 		"Down since Friday« (2026-02-27)»; due Friday« (2026-03-06)»",
 		"Today's« (2026-03-04)» build goes out next week« (week of 2026-03-09)»",
 		"Freeze by end of month« (2026-03-31)», Tuesday next week« (2026-03-10)» at best",
+		"It broke this Monday« (2026-03-02)». We agreed on a launch this Friday« (2026-03-06)».",
+		"It will be repaired on Friday« (2026-03-06)». I'll send the updated plan on Monday« (2026-03-09)».",
+		"It was repaired on Monday« (2026-03-02)». We moved the launch to Friday« (2026-03-06)».",
+		"I talked to the vendor on Monday", "I asked Ana to ship on Monday", "The delivery is expected on Friday",
+		"We will rerun failed jobs on Monday", "We decided that the launch is on Friday", "```\npurge --since yesterday",
 		"We will deploy every Friday", "We will never deploy on Friday", "No deploys on Fridays",
 		"Support will run Monday to Friday", "Standup is on Monday", "on the last Friday of the month",
 		"We will ship on Friday 13 March", "run `date -d yesterday` or see https://example.com/today",
@@ -105,7 +110,7 @@ func TestAnchor(t *testing.T) {
 func TestIsAsked(t *testing.T) {
 	for question, want := range map[string]bool{
 		"When did we ship?": true, "what's the launch date": true, "Which week is the audit?": true, "How long ago was that?": true,
-		"Who will update the residue report?": false, "Why is the day shift late?": false,
+		"How many days ago did it break?": true, "Who will update the residue report?": false, "Why is the day shift late?": false,
 	} {
 		if got := IsAsked(question); got != want {
 			t.Errorf("IsAsked(%q) = %t, want %t", question, got, want)
