@@ -126,6 +126,26 @@ func TestWhatIsAskedAboutIsRecalledFromTheCutPartOfARecentPaste(t *testing.T) {
 	}
 }
 
+func TestACutMessageIsNotRecalledForWhatItShowsAlready(t *testing.T) {
+	tm := newTeam(t, memory.Options{})
+	for i := range 8 {
+		tm.say(ana, fmt.Sprintf("Freezer report %d. ", i)+strings.Repeat("Shelf 4, bay 17: ok. ", 100))
+	}
+	asked := tm.prompt("How is the freezer?")
+	for i := range 8 {
+		if count := strings.Count(asked, fmt.Sprintf("Freezer report %d.", i)); count != 1 {
+			t.Errorf("report %d is in the prompt %d times, want once", i, count)
+		}
+	}
+}
+
+func TestRecalledCodeGetsNoDates(t *testing.T) {
+	tm := newTeam(t, memory.Options{})
+	tm.say(ana, "```\n"+strings.Repeat("echo step\n", 100)+"purge backups --since yesterday --force\n```")
+	tm.chatter(general.Main(), 200)
+	tm.wantText(tm.prompt("When do we purge backups?"), "--since yesterday --force")
+}
+
 func TestThePromptStartsTheSameWhateverIsAsked(t *testing.T) {
 	tm := newTeam(t, memory.Options{Model: &scripted{rules: databaseRules()}})
 	tm.say(ana, choosePostgres)

@@ -53,7 +53,7 @@ type Prompt struct {
 	Parts  []Part `json:"parts"`
 	// Tokens is the whole prompt, with an allowance for the chat template.
 	Tokens int `json:"tokens"`
-	// Messages lists the messages whose whole text is in the prompt.
+	// Messages lists the messages whose whole text is in the prompt, with or without added dates.
 	Messages []chat.MessageRef `json:"-"`
 }
 

@@ -79,17 +79,16 @@ func (s *sheet) chooseRecalled(outdated map[chat.MessageRef]storage.Entry, left 
 	const mostMisses = 8 // after so many that do not fit, the room is as good as full
 	misses := 0
 	for _, message := range s.found.ranked {
-		excerpt := s.excerpt(message.Text, s.found.terms, recalledLength)
-		// A recent message may have been cut before the part that matches.
-		if shown, ok := s.messages[message.Seq]; ok && strings.Contains(shown, continued(strings.Trim(excerpt, "…"))) {
+		if s.isShown(message) {
 			continue
 		}
-		whole := excerpt == message.Text
+		text := message.Text
 		if s.found.wantsDate {
 			// A small model cannot work out "yesterday" from a heading some lines above.
-			excerpt = when.Anchor(excerpt, s.local(message.Time))
+			text = when.Anchor(text, s.local(message.Time))
 		}
-		next := line{message, continued(excerpt), whole}
+		excerpt := s.excerpt(text, s.found.terms, recalledLength)
+		next := line{message, continued(excerpt), excerpt == text}
 		if successor, ok := outdated[message.Ref()]; ok {
 			s.relevant = append(s.relevant, s.chooseEntries([]storage.Entry{successor}, left)...)
 			next.text = fmt.Sprintf("(outdated by %s) %s", label(successor), next.text)
@@ -100,6 +99,17 @@ func (s *sheet) chooseRecalled(outdated map[chat.MessageRef]storage.Entry, left 
 			}
 		}
 	}
+}
+
+// isShown reports whether the prompt holds what a message has for the question.
+// A recent one may have been cut before the part that matches.
+func (s *sheet) isShown(message storage.Message) bool {
+	shown, ok := s.messages[message.Seq]
+	if !ok {
+		return false
+	}
+	asked := s.found.terms
+	return asked.shared(s.termsOf(shown)) == asked.shared(s.termsOf(shown, s.excerpt(message.Text, asked, recalledLength)))
 }
 
 // chooseLine adds a line to a part if it fits, with what it adds to its block's framing.
