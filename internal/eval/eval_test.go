@@ -140,11 +140,13 @@ func TestAFailingModelIsNotScoredAsAWrongAnswer(t *testing.T) {
 }
 
 func TestADecisionIsFoundByItsSource(t *testing.T) {
-	report, err := evaluate(t, folder(t, decisionsFile, row("Porcelain", "", 1, 3), row("Mend the kiln", "", 0), row("Matte glaze", "", 2)), nil, "ledger")
+	report, err := evaluate(t, folder(t, decisionsFile,
+		row("Porcelain", "", 1, 3), row("Less chipping", "", 1), row("Mend the kiln", "", 0), row("Matte glaze", "", 2),
+	), nil, "ledger")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(&Decisions{Labelled: 3, Found: 1, Entries: 2, Supported: 1}, report.Results[0].Decisions); diff != "" {
+	if diff := cmp.Diff(&Decisions{Labelled: 4, Found: 2, Entries: 2, Supported: 1}, report.Results[0].Decisions); diff != "" {
 		t.Errorf("decisions (-want +got):\n%s", diff)
 	}
 }
@@ -189,6 +191,7 @@ func TestABadLabelIsRefusedWithItsLine(t *testing.T) {
 func TestThePlotKeepsNamesAsTextAndLabelsApart(t *testing.T) {
 	report := Report{Set: "<script>R&D", Results: []*Result{
 		{Method: "ledger", Budget: 1000, Recall: 1}, {Method: BM25, Budget: 1000, Recall: 1},
+		{Method: "window", Budget: 1000, Recall: 0.5}, {Method: "tiered", Budget: 1000, Recall: 0.5},
 	}}
 	var svg bytes.Buffer
 	if err := report.Plot(&svg); err != nil {
@@ -206,7 +209,13 @@ func TestThePlotKeepsNamesAsTextAndLabelsApart(t *testing.T) {
 	if want := "Evidence recall on <script>R&D"; plot.Texts[0] != want {
 		t.Errorf("the title is %q, want %q", plot.Texts[0], want)
 	}
-	if len(plot.Labels) != 2 || plot.Labels[0].Y != plotTop+labelHeight || plot.Labels[1].Y != plotTop {
-		t.Errorf("two labels at 100%% are at %v, want one under the other from the top", plot.Labels)
+	var got []float64
+	for _, label := range plot.Labels {
+		got = append(got, label.Y)
+	}
+	const middle = (plotTop + plotBottom) / 2
+	want := []float64{middle, middle - labelHeight, plotTop + labelHeight, plotTop}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("labels' heights (-want +got):\n%s", diff)
 	}
 }
