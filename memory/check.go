@@ -26,6 +26,7 @@ var (
 	errNotAStatement  = errors.New("quotes a question or a proposal")
 	errUngrounded     = errors.New("its text is not about the messages")
 	errNothingToAmend = errors.New("amends nothing that the messages say")
+	errTranscribed    = errors.New("comes in a reply that copies out the talk")
 	errCannotResolve  = errors.New("resolves what is not an earlier goal or problem")
 )
 
@@ -43,8 +44,12 @@ func (m *Memory) check(s *span, proposed []proposedOperation) (valid []operation
 		second, _ := s.cited(b)
 		return inLogOrder(first, second)
 	})
+	transcribing := m.transcribes(proposed)
 	for _, p := range proposed {
 		op, err := m.checkOperation(s, p)
+		if err == nil && transcribing && !isSeconded(op) {
+			err = errTranscribed
+		}
 		if err != nil {
 			m.log.Debug("operation refused", "channel", s.channel.String(), "why", err)
 			refused++
@@ -56,6 +61,26 @@ func (m *Memory) check(s *span, proposed []proposedOperation) (valid []operation
 		}
 	}
 	return valid, refused
+}
+
+// transcribes reports whether a reply has stopped choosing. A small model can fall
+// into copying out each message in turn, which shows in entries like "So" and "Okay".
+func (m *Memory) transcribes(proposed []proposedOperation) bool {
+	const mostFillers = 2
+	fillers := 0
+	for _, p := range proposed {
+		if strings.EqualFold(p.Op, actionNames[add]) && p.Text != "" && len(m.termsOf(p.Text)) == 0 {
+			fillers++
+		}
+	}
+	return fillers > mostFillers
+}
+
+// isSeconded reports whether the built-in engine, too, finds something in what an operation quotes.
+func isSeconded(op operation) bool {
+	_, states := statementAt(op)
+	_, resolves := quoting.Resolution(op.source.Text)
+	return states || resolves && op.action == resolve
 }
 
 func (m *Memory) checkOperation(s *span, p proposedOperation) (operation, error) {

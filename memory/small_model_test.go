@@ -98,6 +98,29 @@ func TestAnEntryIsMendedFromItsOwnSentence(t *testing.T) {
 	}
 }
 
+func TestAReplyThatCopiesOutTheTalkKeepsOnlyPlainStatements(t *testing.T) {
+	const decision, aside = "We decided to charge twenty Euros", "First I want to hear from you"
+	for name, test := range map[string]struct{ fillers, want []string }{
+		"two fillers":   {[]string{"So", "Okay"}, []string{"standing: " + decision, "standing: " + aside}},
+		"three fillers": {[]string{"So", "Okay", "So"}, []string{"standing: " + decision}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			model := &scripted{}
+			tm := newTeam(t, memory.Options{Model: model})
+			var copied []rule
+			for i, text := range append([]string{decision, aside}, test.fillers...) {
+				tm.say(ana, text)
+				copied = append(copied, rule{Message: i + 1, Op: "add", Kind: "decision", Quote: text, Text: text})
+			}
+			model.compacting(asJSON(reply{Operations: copied}))
+			if report := tm.compact(); report.Refused != len(copied)-len(test.want) {
+				t.Errorf("%d operations were refused", report.Refused)
+			}
+			tm.wantLedger(test.want...)
+		})
+	}
+}
+
 func TestASummaryThatMissesItsPartGivesWayToQuotes(t *testing.T) {
 	model := &scripted{}
 	tm := newTeam(t, memory.Options{Model: model})
