@@ -136,38 +136,6 @@ func channelsOf(entries []entry) []channel {
 	return slices.Compact(channels)
 }
 
-// Event is one thing that happened to an entry, and where.
-type Event struct {
-	What string // such as "Said" or "Confirmed"
-	memory.Source
-}
-
-// Evidence lists all that an entry rests on.
-func Evidence(e memory.Entry) []Event {
-	var events []Event
-	add := func(what string, source *memory.Source) {
-		if source != nil {
-			events = append(events, Event{what, *source})
-		}
-	}
-	if e.Manual {
-		add("Added", &e.Source)
-	} else {
-		add("Said", &e.Source)
-	}
-	add("Reason given", e.ReasonSource)
-	add("Corrected", e.CorrectedBy)
-	if e.Status == memory.Resolved {
-		add("Resolved", e.Ended)
-	} else {
-		add("Replaced", e.Ended)
-	}
-	for _, confirmation := range e.Confirmations {
-		add("Confirmed", &confirmation)
-	}
-	return events
-}
-
 // dueDay spells a due date as other dates are, and returns "" for none.
 func dueDay(due string) string {
 	day, err := time.Parse(time.DateOnly, due)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lorebot/lorebot/internal/markdown"
+	"github.com/lorebot/lorebot/internal/view"
 	"github.com/lorebot/lorebot/memory"
 )
 
@@ -50,9 +51,9 @@ func item(e entry) string {
 	if len(e.Replaces) > 0 {
 		lines = append(lines, "Replaces "+strings.Join(e.Replaces, ", "))
 	}
-	lines = append(lines, citation(Evidence(e.Entry)[0]))
+	lines = append(lines, citation(view.Evidence(e.Entry)[0]))
 	if e.CorrectedBy != nil {
-		lines = append(lines, citation(Event{"Corrected", *e.CorrectedBy}))
+		lines = append(lines, citation(view.Event{What: "Corrected", Source: *e.CorrectedBy}))
 	}
 	return strings.Join(lines, "\n  - ") + "\n"
 }
@@ -65,7 +66,7 @@ func reason(e entry) string {
 }
 
 // citation keeps names out of its link's label, so that they get the same escaping as all chat text.
-func citation(event Event) string {
+func citation(event view.Event) string {
 	text := event.What
 	if author := escape(event.Author); author != "" {
 		text += " by " + author

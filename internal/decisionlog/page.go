@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/lorebot/lorebot/internal/view"
 )
 
 var (
@@ -51,7 +53,7 @@ func (l Log) WriteHTML(w io.Writer) error {
 		"line":     line,
 		"channel":  channelOf,
 		"due":      dueDay,
-		"evidence": func(e entry) []Event { return Evidence(e.Entry) },
+		"evidence": func(e entry) []view.Event { return view.Evidence(e.Entry) },
 		"entry":    func(d decision) entry { return d.entry },
 		"day":      func(t time.Time) string { return t.Format(dayLayout) },
 	}).Parse(pageSource)

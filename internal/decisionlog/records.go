@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/lorebot/lorebot/internal/markdown"
+	"github.com/lorebot/lorebot/internal/view"
 	"github.com/lorebot/lorebot/memory"
 )
 
@@ -65,7 +66,7 @@ func (r recorder) record(e entry) string {
 		fmt.Fprintf(&b, "Supersedes %s\n\n", r.link(earlier))
 	}
 	fmt.Fprintf(&b, "## Decision\n\n%s\n\n## Reason\n\n%s\n\n## Sources\n\n", escape(e.Text), reason(e))
-	for _, event := range Evidence(e.Entry) {
+	for _, event := range view.Evidence(e.Entry) {
 		b.WriteString("- " + citation(event))
 		if quote := escape(event.Quote); quote != "" {
 			b.WriteString(": “" + quote + "”")

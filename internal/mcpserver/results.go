@@ -9,6 +9,7 @@ import (
 
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/internal/decisionlog"
+	"github.com/lorebot/lorebot/internal/view"
 	"github.com/lorebot/lorebot/memory"
 	"github.com/lorebot/lorebot/storage"
 )
@@ -132,7 +133,7 @@ type evidence struct {
 	Source source `json:"source"`
 }
 
-func evidenceOf(event decisionlog.Event) evidence {
+func evidenceOf(event view.Event) evidence {
 	return evidence{strings.ToLower(event.What), clip(event.Quote, longestText), sourceOf(event.Source)}
 }
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/lorebot/lorebot/internal/decisionlog"
 	"github.com/lorebot/lorebot/internal/service"
+	"github.com/lorebot/lorebot/internal/view"
 	"github.com/lorebot/lorebot/internal/when"
 	"github.com/lorebot/lorebot/memory"
 	"github.com/lorebot/lorebot/storage"
@@ -192,7 +192,7 @@ func (s *Server) why(ctx context.Context, in whyInput) (out whyOutput, err error
 	out.Entry = entryOf(explanation.Entry)
 	b.spend(out.Entry)
 	out.Later = fit(&b, explanation.Later, entryOf)
-	out.Evidence = fit(&b, decisionlog.Evidence(explanation.Entry), evidenceOf)
+	out.Evidence = fit(&b, view.Evidence(explanation.Entry), evidenceOf)
 	out.Earlier = fit(&b, explanation.Earlier, entryOf)
 	out.Omitted = b.omitted
 	return out, nil

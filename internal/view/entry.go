@@ -86,38 +86,20 @@ func items(entries []memory.Entry) []string {
 func Explanation(e memory.Explanation) string {
 	var d document
 	d.add(Entry(e.Entry))
-	d.section("SOURCES", evidence(e.Entry))
+	d.section("SOURCES", sources(e.Entry))
 	d.section("BEFORE", items(e.Earlier))
 	d.section("AFTER", items(e.Later))
 	return d.String()
 }
 
-func evidence(entry memory.Entry) []string {
+func sources(entry memory.Entry) []string {
 	var list []string
-	add := func(what string, source *memory.Source) {
-		if source == nil {
-			return
-		}
-		line := "- " + what + " by " + citeAs(*source, true)
-		if source.Quote != "" {
-			line += ": “" + markdown.Escape(source.Quote) + "”"
+	for _, event := range Evidence(entry) {
+		line := "- " + event.What + " by " + citeAs(event.Source, true)
+		if event.Quote != "" {
+			line += ": “" + markdown.Escape(event.Quote) + "”"
 		}
 		list = append(list, line)
-	}
-	if entry.Manual {
-		add("Added", &entry.Source)
-	} else {
-		add("Said", &entry.Source)
-	}
-	add("Reason given", entry.ReasonSource)
-	for _, confirmation := range entry.Confirmations {
-		add("Confirmed", &confirmation)
-	}
-	add("Corrected", entry.CorrectedBy)
-	if entry.Status == memory.Resolved {
-		add("Resolved", entry.Ended)
-	} else {
-		add("Replaced", entry.Ended)
 	}
 	return list
 }

@@ -121,6 +121,21 @@ BEFORE
   - Why: no reason given`)
 }
 
+func TestEvidenceEndsWithConfirmations(t *testing.T) {
+	entry := sqlite
+	entry.Confirmations = []memory.Source{said("Ana", 6, "SQLite, yes")}
+	entry.CorrectedBy = new(said("Ben", 7, ""))
+	entry.Status, entry.Ended = memory.Replaced, new(said("Ana", 8, "back to Postgres"))
+	var got []string
+	for _, event := range view.Evidence(entry) {
+		got = append(got, event.What+" by "+event.Author)
+	}
+	const want = "Said by Ben, Reason given by Ana, Corrected by Ben, Replaced by Ana, Confirmed by Ana"
+	if strings.Join(got, ", ") != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestResultsMarkWhatIsOutdated(t *testing.T) {
 	wantShown(t, view.Results(memory.Results{Messages: []memory.Hit{{Source: said("Ana", 2, "Postgres it is"), OutdatedBy: "D2"}}}), `
 MESSAGES
