@@ -1,6 +1,9 @@
 package chat
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Role says what kind of speaker an author is.
 type Role uint8
@@ -42,4 +45,9 @@ type Message struct {
 // Ref returns the message's identity.
 func (m Message) Ref() MessageRef {
 	return MessageRef{Channel: m.Conversation.Channel, ID: m.ID}
+}
+
+// ReplyThread returns the thread that the message is in, or that replies to it would form.
+func (m Message) ReplyThread() ConversationID {
+	return m.Conversation.Channel.Thread(cmp.Or(m.Conversation.Thread, m.ID))
 }

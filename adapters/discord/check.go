@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/lorebot/lorebot/internal/checkup"
+	"github.com/lorebot/lorebot/checkup"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 
 	"github.com/slack-go/slack"
 
-	"github.com/lorebot/lorebot/internal/checkup"
+	"github.com/lorebot/lorebot/checkup"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 
 	"github.com/lorebot/lorebot/adapters/slack"
 	"github.com/lorebot/lorebot/chat"
-	"github.com/lorebot/lorebot/internal/checkup"
+	"github.com/lorebot/lorebot/checkup"
 	"github.com/lorebot/lorebot/internal/fake/slackfake"
 )
 

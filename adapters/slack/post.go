@@ -49,11 +49,7 @@ func (a *Adapter) Post(ctx context.Context, post chat.Post) error {
 }
 
 // ReplyIn returns the thread that a message is in, or else the one under it.
-func (*Adapter) ReplyIn(m chat.Message) chat.ConversationID { return threadOf(m) }
-
-func threadOf(m chat.Message) chat.ConversationID {
-	return m.Conversation.Channel.Thread(cmp.Or(m.Conversation.Thread, m.ID))
-}
+func (*Adapter) ReplyIn(m chat.Message) chat.ConversationID { return m.ReplyThread() }
 
 func (a *Adapter) newPosting(ctx context.Context, post chat.Post) (*posting, error) {
 	self, err := a.directory.identity(ctx)

@@ -61,7 +61,7 @@ func (r reader) posted(channel string, direct bool, m *message) (chat.MessagePos
 	event := chat.MessagePosted{Message: said}
 	if said.Addressed {
 		if event.AnswerIn = said.Conversation; !direct {
-			event.AnswerIn = threadOf(said)
+			event.AnswerIn = said.ReplyThread()
 		}
 	}
 	return event, err

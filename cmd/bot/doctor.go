@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lorebot/lorebot/internal/checkup"
+	"github.com/lorebot/lorebot/checkup"
 	"github.com/lorebot/lorebot/internal/markdown"
 	"github.com/lorebot/lorebot/internal/service"
 )

@@ -3,6 +3,7 @@ package main
 import (
 	"go/build"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,7 +14,7 @@ const module = "github.com/lorebot/lorebot/"
 
 // layers lists the packages from the bottom up. Each may import only those of lower layers.
 var layers = []string{
-	"chat prompts internal/checkup internal/jsonfile internal/lazyregexp internal/markdown internal/secret internal/socket internal/terms internal/tokens",
+	"chat checkup prompts internal/jsonfile internal/lazyregexp internal/markdown internal/secret internal/socket internal/terms internal/tokens",
 	"internal/config internal/demo internal/quoting internal/when",
 	"storage adapters/discord adapters/slack adapters/terminal",
 	"memory internal/importer",
@@ -51,6 +52,18 @@ func TestImportsKeepToTheArchitecture(t *testing.T) {
 					t.Errorf("%s imports %s, which is for %s alone", name, imported, importers)
 				}
 			}
+		}
+	}
+}
+
+func TestTheDockerBuildGetsEveryPackage(t *testing.T) {
+	ignore, err := os.ReadFile("../../.dockerignore")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name := range productPackages(t) {
+		if folder, _, _ := strings.Cut(name, "/"); !slices.Contains(strings.Fields(string(ignore)), "!"+folder) {
+			t.Errorf(".dockerignore leaves out %s", name)
 		}
 	}
 }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/lorebot/lorebot/adapters/discord"
 	"github.com/lorebot/lorebot/adapters/slack"
+	"github.com/lorebot/lorebot/checkup"
 	"github.com/lorebot/lorebot/internal/agent"
-	"github.com/lorebot/lorebot/internal/checkup"
 	"github.com/lorebot/lorebot/internal/service"
 )
 

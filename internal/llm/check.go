@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lorebot/lorebot/internal/checkup"
+	"github.com/lorebot/lorebot/checkup"
 	"github.com/lorebot/lorebot/internal/tokens"
 	"github.com/lorebot/lorebot/memory"
 )
