@@ -41,17 +41,20 @@ func newEngine(model Model, window int) *engine {
 // window returns the size of the largest prompt to send.
 func (e *engine) window() int { return int(e.limit.Load()) }
 
-// instructions returns a system message, and the room that it leaves in a window.
-func (m *Memory) instructions(name prompts.Name, data prompts.Data, window int) (system string, room int, err error) {
-	system, err = m.options.Prompts.Render(name, data)
+// room returns what a chat template leaves of the window.
+func (e *engine) room() int { return e.window() - framingTokens }
+
+// instructions returns a template's text, and the room that it leaves for chat text.
+func (m *Memory) instructions(name prompts.Name, data prompts.Data, room int) (text string, left int, err error) {
+	text, err = m.options.Prompts.Render(name, data)
 	if err != nil {
 		return "", 0, err
 	}
-	size := tokens.Count(system)
-	if room = window - size - framingTokens; room < leastRoom {
-		return "", 0, fmt.Errorf("the prompt %s takes %d of %d tokens; shorten it or raise memory.context_tokens", name, size, window)
+	size := tokens.Count(text)
+	if left = room - size; left < leastRoom {
+		return "", 0, fmt.Errorf("the prompt %s takes %d of the %d tokens free; shorten it or raise memory.context_tokens", name, size, room)
 	}
-	return system, room, nil
+	return text, left, nil
 }
 
 // call is one use of a model.

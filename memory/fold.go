@@ -90,7 +90,7 @@ func (r *run) heavySummary(ctx context.Context, parts []storage.Summary) (storag
 }
 
 func (r *run) askForHeavy(ctx context.Context, parts []storage.Summary) (string, error) {
-	system, room, err := r.instructions(prompts.Summarise, prompts.Data{Words: heavyWords}, r.compactor.window())
+	system, room, err := r.instructions(prompts.Summarise, prompts.Data{Words: heavyWords}, r.compactor.room())
 	if err != nil {
 		return "", err
 	}

@@ -88,7 +88,13 @@ func (m *Memory) prepared(q Question) Question {
 func (m *Memory) brief(ctx context.Context, q Question) (*briefing, error) {
 	window := m.answerer.window()
 	instructions := clip(q.Instructions, int(share(window, instructionsShare)))
-	system, room, err := m.instructions(prompts.Answer, prompts.Data{Instructions: instructions}, window)
+	system, room, err := m.instructions(prompts.Answer, prompts.Data{Instructions: instructions}, m.answerer.room())
+	if err != nil {
+		return nil, err
+	}
+	// With nothing after the question, a small model carries on the prompt's lines
+	// instead of answering.
+	closing, room, err := m.instructions(prompts.Closing, prompts.Data{}, room)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +108,7 @@ func (m *Memory) brief(ctx context.Context, q Question) (*briefing, error) {
 		if err := s.fill(); err != nil {
 			return nil, err
 		}
-		s.write(system)
+		s.write(system, closing)
 		if s.prompt.Tokens <= window {
 			return s.briefing, nil
 		}
@@ -112,8 +118,8 @@ func (m *Memory) brief(ctx context.Context, q Question) (*briefing, error) {
 
 // write turns the chosen lines into the prompt. What changes least comes first,
 // so that providers' prompt caches hit.
-func (s *sheet) write(system string) {
-	s.prompt = Prompt{System: system, Parts: []Part{{"instructions", tokens.Count(system) + framingTokens}}}
+func (s *sheet) write(system, closing string) {
+	s.prompt = Prompt{System: system, Parts: []Part{{"instructions", tokens.Count(system) + tokens.Count(closing) + framingTokens}}}
 	s.prompt.Tokens = s.prompt.Parts[0].Tokens
 	var user strings.Builder
 	for _, part := range []struct {
@@ -138,5 +144,5 @@ func (s *sheet) write(system string) {
 		s.prompt.Parts = append(s.prompt.Parts, Part{strings.ToLower(part.heading), size})
 		s.prompt.Tokens += size
 	}
-	s.prompt.User = user.String()
+	s.prompt.User = user.String() + closing
 }

@@ -68,8 +68,10 @@ func isCompaction(request memory.Request) bool { return request.Schema != nil }
 
 func isQuestion(request memory.Request) bool { return strings.Contains(request.User, "QUESTION\n") }
 
+// sizeOf returns what a request takes of a model's window.
 func sizeOf(request memory.Request) int {
-	return tokens.Count(request.System) + tokens.Count(request.User)
+	const chatTemplate = 12
+	return tokens.Count(request.System) + tokens.Count(request.User) + chatTemplate
 }
 
 func (s *scripted) Complete(ctx context.Context, request memory.Request) (memory.Response, error) {

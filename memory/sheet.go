@@ -95,7 +95,7 @@ func (s *sheet) fill() error {
 	s.spend(summariesHeading, forSummaries, s.chooseSummaries)
 
 	s.question = s.local(f.Time).Format("Mon 2006-01-02 15:04") + "\n" +
-		speech(s.speakers.name(f.Asker), f.Text, int(share(s.room, questionShare)))
+		speech(s.speakers.name(f.Asker), f.Text, int(share(s.room, questionShare))) + "\n"
 	s.left -= allowance(tokens.Count(questionHeading + "\n" + s.question))
 
 	s.spend(recentHeading, forRecent, s.chooseRecent)

@@ -121,6 +121,30 @@ func TestAReplyThatCopiesOutTheTalkKeepsOnlyPlainStatements(t *testing.T) {
 	}
 }
 
+func TestAReplyThatCopiesOutTheTalkResolvesOnlyWhatIsPlainlyDone(t *testing.T) {
+	for said, want := range map[string]string{
+		"The timetable importer is done.":    "resolved: Finish the timetable importer",
+		"The timetable importer, then, yes.": "standing: Finish the timetable importer",
+	} {
+		t.Run(said, func(t *testing.T) {
+			model := &scripted{rules: []rule{adds("goal", "finish the importer", "Finish the timetable importer")}}
+			tm := newTeam(t, memory.Options{Model: model})
+			tm.say(ana, "I'll finish the importer for timetables by Friday.")
+			tm.compact()
+
+			tm.say(ana, said)
+			copied := []rule{{Message: 1, Op: "resolve", Entry: "G1", Kind: "goal", Quote: said}}
+			for i, filler := range []string{"So", "Okay", "So"} {
+				tm.say(ben, filler)
+				copied = append(copied, rule{Message: i + 2, Op: "add", Kind: "fact", Quote: filler, Text: filler})
+			}
+			model.compacting(asJSON(reply{Operations: copied}))
+			tm.compact()
+			tm.wantLedger(want)
+		})
+	}
+}
+
 func TestASummaryThatMissesItsPartGivesWayToQuotes(t *testing.T) {
 	model := &scripted{}
 	tm := newTeam(t, memory.Options{Model: model})

@@ -126,7 +126,7 @@ func (m *Memory) writeRequest(s *span) error {
 	case len(s.parts) > 1:
 		words = sharedWords
 	}
-	system, room, err := m.instructions(name, prompts.Data{Words: words}, m.compactor.window())
+	system, room, err := m.instructions(name, prompts.Data{Words: words}, m.compactor.room())
 	if err != nil {
 		return err
 	}

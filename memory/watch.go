@@ -89,20 +89,12 @@ func binds(entry storage.Entry) bool {
 
 func (m *Memory) coolingDown(routine storage.Routine, entry storage.Entry, proposal storage.Message) bool {
 	last, reminded := routine.Reminders[entry.ID]
-	return reminded && (m.now().Sub(last.At) < coolDown || last.Thread == threadOf(proposal))
-}
-
-// threadOf returns the thread that a message is in, or that replies to it would form.
-func threadOf(message storage.Message) chat.MessageID {
-	if message.Conversation.IsThread() {
-		return message.Conversation.Thread
-	}
-	return message.ID
+	return reminded && (m.now().Sub(last.At) < coolDown || last.Thread == proposal.ReplyThread().Thread)
 }
 
 // goesAgainst asks the model. Anything but a plain yes is a no.
 func (m *Memory) goesAgainst(ctx context.Context, proposal storage.Message, entry storage.Entry) (bool, error) {
-	system, _, err := m.instructions(prompts.Watch, prompts.Data{}, m.answerer.window())
+	system, _, err := m.instructions(prompts.Watch, prompts.Data{}, m.answerer.room())
 	if err != nil {
 		return false, err
 	}
@@ -146,7 +138,7 @@ func (m *Memory) remind(proposal storage.Message, judged storage.Entry) (Entry, 
 		reminders := map[storage.EntryID]storage.Reminder{}
 		maps.Copy(reminders, routine.Reminders)
 		maps.DeleteFunc(reminders, func(_ storage.EntryID, old storage.Reminder) bool { return m.now().Sub(old.At) > threadCoolDown })
-		reminders[entry.ID] = storage.Reminder{At: m.now(), Thread: threadOf(proposal)}
+		reminders[entry.ID] = storage.Reminder{At: m.now(), Thread: proposal.ReplyThread().Thread}
 		routine.Reminders = reminders
 	})
 	return m.describe(scope, entry), first && err == nil, err

@@ -1,7 +1,7 @@
 // Package prompts holds the instructions that Lorebot gives a model.
 //
 // Each is a text/template that becomes the system message of one kind of call, or,
-// for [Hints], the end of its user message.
+// for [Closing] and [Hints], the end of its user message.
 // No template receives chat text, so no override can put any in the system role.
 // An operator overrides one by keeping a file of the same name in a folder.
 package prompts
@@ -28,6 +28,7 @@ type Name string
 // The templates.
 const (
 	Answer    Name = "answer.tmpl"    // answer a question from memory
+	Closing   Name = "closing.tmpl"   // close an Answer call, after the question
 	Compact   Name = "compact.tmpl"   // turn a span into operations and summaries
 	Hints     Name = "hints.tmpl"     // close a Compact call, after the messages and the hints
 	Summarise Name = "summarise.tmpl" // fold messages or summaries into one summary
@@ -36,7 +37,7 @@ const (
 
 // Data is what a template can use.
 type Data struct {
-	// Instructions are the operator's for the channel. Only answers have them.
+	// Instructions are the operator's for the channel. Only [Answer] has them.
 	Instructions string
 	// Words is the most words that a summary should have.
 	Words int

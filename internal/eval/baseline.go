@@ -25,6 +25,10 @@ func (t *trial) keywordPrompt(_ context.Context, q memory.Question) (memory.Prom
 	if err != nil {
 		return memory.Prompt{}, err
 	}
+	closing, err := t.options.Prompts.Render(prompts.Closing, prompts.Data{})
+	if err != nil {
+		return memory.Prompt{}, err
+	}
 	query := storage.Query{Channels: []chat.ChannelID{t.ID}, Limit: t.options.ContextTokens / 8}
 	for _, term := range t.store.Terms(q.Text) {
 		query.Terms = append(query.Terms, storage.Term{Text: term, Weight: 1})
@@ -35,7 +39,7 @@ func (t *trial) keywordPrompt(_ context.Context, q memory.Question) (memory.Prom
 	}
 
 	const heading = "RECALLED MESSAGES\n"
-	question := "QUESTION\n" + t.day(q.Time) + plainLine(chat.Message{Author: q.Asker, Text: q.Text})
+	question := "QUESTION\n" + t.day(q.Time) + plainLine(chat.Message{Author: q.Asker, Text: q.Text}) + "\n" + closing
 	fixed := tokens.Count(system) + framingTokens
 	left, days := t.options.ContextTokens-fixed-tokens.Count(heading+question), map[string]bool{}
 	var chosen []chat.Message

@@ -129,6 +129,25 @@ func TestAnswersAreScoredByTheWordsThatTheQuestionDoesNotGiveAway(t *testing.T) 
 	}
 }
 
+func TestEveryMethodGetsTheSameInstructions(t *testing.T) {
+	const question = "Who is the glaze supplier?"
+	var given []string
+	model := modelFunc(func(request memory.Request) (string, error) {
+		_, closing, asked := strings.Cut(request.User, question)
+		if !asked {
+			return `{"operations": [], "summaries": []}`, nil
+		}
+		given = append(given, request.System+closing)
+		return "Okafor", nil
+	})
+	if _, err := evaluate(t, folder(t, questionsFile, row(question, "Okafor", 2)), model, "ledger", BM25, "window"); err != nil {
+		t.Fatal(err)
+	}
+	if len(given) != 3 || len(slices.Compact(slices.Clone(given))) != 1 {
+		t.Errorf("the instructions were %q", given)
+	}
+}
+
 func TestAFailingModelIsNotScoredAsAWrongAnswer(t *testing.T) {
 	outage := errors.New("outage")
 	model := modelFunc(func(memory.Request) (string, error) { return "", outage })
