@@ -28,6 +28,21 @@ func TestCitationsBecomeLinksBuiltByCode(t *testing.T) {
 	tm.wantText(answer.Markdown, "https://chat.test/C1/000001")
 }
 
+func TestNeighbouringCitationsMarkASourceOnce(t *testing.T) {
+	for _, cited := range []string{"[D1, m1]", "[D1][m1]", "[D1] [m1]", "[m99][D1](https://made.up/m2)[m1]"} {
+		t.Run(cited, func(t *testing.T) {
+			tm := newTeam(t, memory.Options{Model: &scripted{rules: databaseRules(), answer: "Postgres " + cited + "."}})
+			tm.say(ana, choosePostgres)
+			tm.say(ben, "The kettle is on, by the way.")
+			tm.compact()
+			answer := tm.ask(general.Main(), "Which database?")
+			if !strings.HasPrefix(answer.Markdown, "Postgres \\[1\\].\n") || answer.Text != "Postgres." {
+				t.Errorf("the answer is %q, and its text %q", answer.Markdown, answer.Text)
+			}
+		})
+	}
+}
+
 func TestAQuotedQuestionComesWithItsAnswer(t *testing.T) {
 	tm := newTeam(t, memory.Options{})
 	question := tm.say(ana, "Is there a licence for the icon font?")

@@ -10,9 +10,12 @@ import (
 	"github.com/lorebot/lorebot/storage"
 )
 
-// citationPattern matches code, which is left as it is, or a bracket of ids with
-// any link that the model made up for it.
-var citationPattern = regexp.MustCompile("(?is)```.*?(?:```|$)|`[^`\n]*`|" + ` ?\[((?:[mGDCPTF]\d+[,; ]*)+)\](?:\([^()\s]*\))?`)
+// bracketPattern matches a bracket of ids, with any link that the model made up for it.
+var bracketPattern = regexp.MustCompile(`(?i) ?\[((?:[mGDCPTF]\d+[,; ]*)+)\](?:\([^()\s]*\))?`)
+
+// citationPattern matches code, which is left as it is, or a run of brackets. A run
+// is read as one, since an entry and its message are the same source.
+var citationPattern = regexp.MustCompile("(?s)```.*?(?:```|$)|`[^`\n]*`|(?:" + bracketPattern.String() + ")+")
 
 // halfCitation matches a citation that is still arriving at the end of a stream.
 var halfCitation = regexp.MustCompile(`(?i) ?\[[mGDCPTF\d,; ]*$`)
@@ -64,7 +67,7 @@ func replaceCitations(reply string, replace func(ids []string) string) string {
 		if strings.HasPrefix(match, "`") {
 			return match
 		}
-		return replace(wordsOf(citationPattern.FindStringSubmatch(match)[1]))
+		return replace(wordsOf(bracketPattern.ReplaceAllString(match, "$1 ")))
 	})
 }
 
