@@ -86,7 +86,7 @@ func (m *Memory) modelAnswer(ctx context.Context, b *briefing) (Answer, error) {
 		reply += "\n\n_Cut short at the length limit._"
 	}
 	var cited citations
-	body := cited.resolve(reply, m.relinked(reply, b.citable))
+	body := cited.resolve(reply, b.citable)
 	return Answer{
 		Markdown: body + cited.footer(),
 		Text:     text,

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -39,35 +38,6 @@ func TestNeighbouringCitationsMarkASourceOnce(t *testing.T) {
 			answer := tm.ask(general.Main(), "Which database?")
 			if !strings.HasPrefix(answer.Markdown, "Postgres \\[1\\].\n") || answer.Text != "Postgres." {
 				t.Errorf("the answer is %q, and its text %q", answer.Markdown, answer.Text)
-			}
-		})
-	}
-}
-
-func TestAnAnswerUnderTheWrongIdLinksToWhatItRepeats(t *testing.T) {
-	const decision, kettle = "https://chat.test/C1/000001", "https://chat.test/C1/000002"
-	for _, tt := range []struct {
-		name, reply string
-		want        []string
-	}{
-		{"the wrong id", "The spare kettle is in the third cupboard [D1].", []string{kettle}},
-		{"a word of what it cites", "Postgres [D1]. The spare kettle is in the third cupboard.", []string{decision}},
-		{"one right id of two", "Postgres [D1], y el hervidor está en el armario [m2].", []string{decision, kettle}},
-		{"another language", "Es la base de datos elegida [D1].", []string{decision}},
-		{"a few words of another source", "Ask by the spare kettle [D1].", []string{decision}},
-		{"an invented id", "The spare kettle is in the third cupboard [D9].", nil},
-	} {
-		t.Run(tt.name, func(t *testing.T) {
-			tm := newTeam(t, memory.Options{Model: &scripted{rules: databaseRules(), answer: tt.reply}})
-			tm.say(ana, choosePostgres)
-			tm.say(ben, "The spare kettle lives in the third cupboard.")
-			tm.compact()
-			var links []string
-			for _, source := range tm.ask(general.Main(), "Which database, and where is the kettle?").Sources {
-				links = append(links, source.Link)
-			}
-			if !slices.Equal(links, tt.want) {
-				t.Errorf("the links are %q, want %q", links, tt.want)
 			}
 		})
 	}

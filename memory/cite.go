@@ -2,7 +2,6 @@ package memory
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -56,45 +55,6 @@ func (c *citations) resolve(reply string, known map[string]citable) string {
 		}
 		return " " + marks
 	})
-}
-
-// relinked returns what a reply's ids are to link to. A small model can give the
-// right answer under the id of something else. So where a reply has no word of
-// anything that it cites, and repeats another source, its ids lead there.
-func (m *Memory) relinked(reply string, known map[string]citable) map[string]citable {
-	cited := map[string]citable{}
-	said := m.termsOf(replaceCitations(reply, func(ids []string) string {
-		for _, id := range ids {
-			if source, ok := known[strings.ToLower(id)]; ok {
-				cited[strings.ToLower(id)] = source
-			}
-		}
-		return ""
-	}))
-	for _, source := range cited {
-		if said.shared(m.termsOf(source.text)) > 0 {
-			return cited
-		}
-	}
-	if repeated, ok := m.repeatedIn(said, known); ok {
-		for id, source := range cited {
-			// It may yet be a translation of what it cites, so it rests on both.
-			cited[id] = citable{repeated.source, repeated.text, joinBases(source.basis, repeated.basis)}
-		}
-	}
-	return cited
-}
-
-// repeatedIn returns the source that has most terms in a text: at least three, and half of its own.
-func (m *Memory) repeatedIn(said termSet, known map[string]citable) (best citable, found bool) {
-	most := 2
-	for _, id := range slices.Sorted(maps.Keys(known)) {
-		terms := m.termsOf(known[id].text)
-		if shared := terms.shared(said); shared > most && 2*shared >= len(terms) {
-			best, found, most = known[id], true, shared
-		}
-	}
-	return best, found
 }
 
 // uncited returns a reply without its citations, whose ids mean nothing outside its prompt.

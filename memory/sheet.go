@@ -55,7 +55,6 @@ type briefing struct {
 // citable is something in a prompt that has an id.
 type citable struct {
 	source Source
-	text   string // as shown
 	basis  storage.Basis
 }
 
@@ -122,7 +121,7 @@ func (s *sheet) chooseEntries(entries []storage.Entry, left *allowance) []string
 	for _, entry := range chosen {
 		shown := entryMaterial(entry)
 		s.show(entry.Conversation.Channel, shown)
-		s.citable[strings.ToLower(label(entry))] = citable{s.noteSource(s.found.scope, entry, statementOf(entry)), shown.text, shown.basis}
+		s.citable[strings.ToLower(label(entry))] = citable{s.noteSource(s.found.scope, entry, statementOf(entry)), shown.basis}
 		lines = append(lines, s.lineOf(entry))
 	}
 	return lines

@@ -188,11 +188,10 @@ func (s *sheet) identify(turn []line) string {
 		return "- "
 	}
 	var basis storage.Basis
-	var texts []string
 	for _, shown := range turn {
 		seen := messageMaterial(shown.message, shown.text)
 		s.show(first.Conversation.Channel, seen)
-		basis, texts = joinBases(basis, seen.basis), append(texts, shown.text)
+		basis = joinBases(basis, seen.basis)
 		if shown.whole {
 			s.prompt.Messages = append(s.prompt.Messages, shown.message.Ref())
 		}
@@ -201,6 +200,6 @@ func (s *sheet) identify(turn []line) string {
 		return "- "
 	}
 	id := fmt.Sprintf("m%d", len(s.citable)-len(s.entries)+1)
-	s.citable[id] = citable{s.messageSource(s.found.scope, first), strings.Join(texts, "\n"), basis}
+	s.citable[id] = citable{s.messageSource(s.found.scope, first), basis}
 	return "[" + id + "] "
 }
