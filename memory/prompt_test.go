@@ -39,6 +39,15 @@ func TestAPromptEndsWithAnInstructionThatTheBudgetCounts(t *testing.T) {
 	}
 }
 
+func TestAnEmptyClosingInstructionIsLeftOut(t *testing.T) {
+	for _, closing := range []string{"", "\uFEFF\r\n", "{{/* none */}}\n"} {
+		prompt := teamClosingWith(t, closing).promptIn(general.Main(), "Why Postgres?")
+		if !strings.HasSuffix(strings.TrimSpace(prompt.User), "Why Postgres?") {
+			t.Errorf("with %q, the prompt is\n%s", closing, prompt.User)
+		}
+	}
+}
+
 func TestAClosingInstructionThatLeavesNoRoomIsRefused(t *testing.T) {
 	tm := teamClosingWith(t, strings.Repeat("Answer in verse. ", 200))
 	_, err := tm.Prompt(t.Context(), memory.Question{Conversation: general.Main(), Asker: ben, Text: "Why?"})

@@ -46,16 +46,22 @@ type Data struct {
 }
 
 // Set is a complete set of templates.
-type Set struct{ templates *template.Template }
+type Set struct {
+	// Not one associated template, which would ignore an override that is only a comment.
+	templates map[Name]*template.Template
+}
 
 // Load returns the embedded templates, each replaced by the file of the same
 // name in dir if there is one. An empty dir replaces nothing.
 func Load(dir string) (*Set, error) {
-	templates, err := template.ParseFS(embedded, "*.tmpl")
+	builtIn, err := template.ParseFS(embedded, "*.tmpl")
 	if err != nil {
 		return nil, fmt.Errorf("embedded prompts: %w", err)
 	}
-	set := &Set{templates: templates}
+	set := &Set{templates: map[Name]*template.Template{}}
+	for _, t := range builtIn.Templates() {
+		set.templates[Name(t.Name())] = t
+	}
 	if dir == "" {
 		return set, nil
 	}
@@ -75,7 +81,7 @@ func Load(dir string) (*Set, error) {
 }
 
 func (s *Set) override(dir fs.FS, name Name) error {
-	if s.templates.Lookup(string(name)) == nil {
+	if s.templates[name] == nil {
 		known, _ := fs.Glob(embedded, "*.tmpl") // the pattern is valid
 		return fmt.Errorf("%s overrides nothing; name it one of %s", name, strings.Join(known, ", "))
 	}
@@ -87,23 +93,31 @@ func (s *Set) override(dir fs.FS, name Name) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	if strings.TrimSpace(text) == "" {
-		return fmt.Errorf("%s is empty; remove it to use the built-in prompt", name)
-	}
-	if _, err := s.templates.New(string(name)).Parse(strings.ReplaceAll(text, "\r\n", "\n")); err != nil {
+	if s.templates[name], err = template.New(string(name)).Parse(strings.ReplaceAll(text, "\r\n", "\n")); err != nil {
 		return err
 	}
 	// A misspelt field shows only on execution: better now than at the first mention.
-	if _, err = s.Render(name, Data{}); err == nil {
-		_, err = s.Render(name, Data{Instructions: "example", Words: 1, Hints: 1})
+	if _, err := s.Render(name, Data{}); err != nil {
+		return err
 	}
-	return err
+	example, err := s.Render(name, Data{Instructions: "example", Words: 1, Hints: 1})
+	if err != nil {
+		return err
+	}
+	if example == "" && name != Closing {
+		return fmt.Errorf("%s is empty; remove it to use the built-in prompt", name)
+	}
+	return nil
 }
 
 // Render returns the text of a template.
 func (s *Set) Render(name Name, data Data) (string, error) {
+	t, ok := s.templates[name]
+	if !ok {
+		return "", fmt.Errorf("there is no prompt named %s", name)
+	}
 	var text strings.Builder
-	if err := s.templates.ExecuteTemplate(&text, string(name), data); err != nil {
+	if err := t.Execute(&text, data); err != nil {
 		return "", err
 	}
 	return strings.TrimSpace(text.String()), nil

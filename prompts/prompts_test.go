@@ -41,6 +41,7 @@ func TestABadOverrideIsNamed(t *testing.T) {
 	for _, test := range []struct{ dir, want string }{
 		{folderWith(t, "anwser.tmpl", "x"), "anwser.tmpl overrides nothing; name it one of answer.tmpl"},
 		{folderWith(t, "answer.tmpl", " \n"), "answer.tmpl is empty"},
+		{folderWith(t, "watch.tmpl", "{{/* to do */}}\n"), "watch.tmpl is empty"},
 		{folderWith(t, "answer.tmpl", "{{.Instructions"), "answer.tmpl:1"},
 		{folderWith(t, "answer.tmpl", "{{.Messages}}"), "Messages"},
 		{filepath.Join(t.TempDir(), "missing"), "missing"},
