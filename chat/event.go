@@ -68,12 +68,19 @@ type CommandInvoked struct {
 	User         Author
 	// Text is the command as it would be typed under the standard names, such
 	// as "/summary full since 3d" or "/memory correct D4 we use port 8443".
-	Text      string
+	Text string
+	// Mentioned is the first person whom Text names as "@Name" through the platform's
+	// own picker, or zero.
+	Mentioned Author
 	Responder Responder
 }
 
+// HomeOpened reports that a person is looking at Lorebot's own page, such as Slack's Home tab.
+type HomeOpened struct{ User Author }
+
 // ButtonPressed reports a press of one of a [Reply]'s buttons.
 type ButtonPressed struct {
+	// Conversation is zero for a button on Lorebot's own page.
 	Conversation ConversationID
 	User         Author
 	Action       string
@@ -91,4 +98,5 @@ func (ChannelMoved) event()        {}
 func (Connected) event()           {}
 func (Disconnected) event()        {}
 func (CommandInvoked) event()      {}
+func (HomeOpened) event()          {}
 func (ButtonPressed) event()       {}

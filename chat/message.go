@@ -26,6 +26,13 @@ type Author struct {
 // that they are a member, and they may have taken a member's name.
 func (a Author) IsBridged() bool { return a.Role == Person && a.ID == a.ID.Account().Relayed(a.Name) }
 
+// Account is what a platform says of a person now.
+type Account struct {
+	Author Author
+	// Zone is the name of their time zone, such as "Europe/Berlin", or empty.
+	Zone string
+}
+
 // Message is one version of something that was said.
 type Message struct {
 	Conversation ConversationID

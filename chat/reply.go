@@ -9,7 +9,18 @@ import (
 // do not unfurl. An adapter splits one that is too long for a single message.
 type Reply struct {
 	Markdown string
-	Buttons  []Button // at most five
+	// Items follow the text, and come before Buttons. There are at most ten. A reply that
+	// has any fits on one page with them.
+	Items   []Item
+	Buttons []Button // at most five
+}
+
+// Item is one element of a list, with a button of its own. Where the platform cannot put
+// the two side by side, the buttons follow the list, so each label should name its item.
+type Item struct {
+	// Markdown is a list item, with its marker.
+	Markdown string
+	Button   Button // zero for none
 }
 
 // Button offers an action under a reply.

@@ -72,5 +72,6 @@
 //	relics:        (channel, message id)     -> [an expired message from which notes were kept]
 //
 //	routines:      channel                   -> [routine]
+//	agendas:       user                      -> [their reminders, brief and open offers]
 //	usage:         (day or channel, purpose) -> [calls and tokens]
 package storage

@@ -31,6 +31,7 @@ func (s *Store) EraseUser(platform chat.Platform, user chat.UserID, upTo time.Ti
 				t.in(spokeBucket).Delete(k)
 			}
 		}
+		t.eraseAgenda(id, upTo)
 		return []erasureRecord{e}
 	})
 }

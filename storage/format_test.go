@@ -36,6 +36,7 @@ func TestStoresOfEveryFormatOpenWhole(t *testing.T) {
 					checkSampleFiles(f)
 					checkSampleReactions(f)
 					checkSampleCompaction(f)
+					equal(t, "agendas", must(f.Agendas(chat.Slack)), []Agenda{sampleAgenda()})
 				}
 				checkSample(f)
 				audit(t, f.Store)
@@ -105,6 +106,7 @@ func writeSample(f *fixture) {
 	succeeds(f.t, f.Commit(Change{Situation: sampleSituation(reason)}))
 	must(f.Skip(seqs(must(f.Message(sampleQuestion.Ref())))))
 	writeSampleFiles(f)
+	writeSampleAgenda(f)
 	empty := must(read(f.Store, func(t *txn) (names []string) {
 		for b := range bucketCount {
 			if len(t.in(b).Keys(nil)) == 0 {

@@ -45,6 +45,7 @@ const (
 	deletedFilesBucket
 	passagesBucket
 	passageVectorsBucket
+	agendasBucket
 	bucketCount
 )
 
@@ -85,6 +86,7 @@ var layouts = [bucketCount]kv.Layout{
 	deletedFilesBucket:   {Name: "deleted-files", Since: format2, Encrypted: true, Hashed: true},
 	passagesBucket:       {Name: "passages", Since: format2, Encrypted: true, Appended: true, InOrder: true},
 	passageVectorsBucket: {Name: "passage-vectors", Since: format2, Encrypted: true, Appended: true},
+	agendasBucket:        {Name: "agendas", Since: format2, Encrypted: true, Hashed: true},
 }
 
 // schema describes the file to package kv. A new file is indexed in the given language.

@@ -262,6 +262,7 @@ func (v *verifier) checkOtherRecords() {
 	decodeAll[timestamp](v, spokeBucket)
 	decodeAll[expiredSourceRecord](v, expiredSourcesBucket)
 	decodeAll[Routine](v, routinesBucket)
+	decodeAll[Agenda](v, agendasBucket)
 	decodeAll[usageRecord](v, usageBucket)
 	for k, value := range v.rows(asksBucket) {
 		ask := kv.Decode[askRecord](v.in(asksBucket), k, value)

@@ -44,6 +44,7 @@ var layers = []string{
 	"internal/feature/decisionlog internal/feature/eval internal/feature/retention openaicompat",
 	"internal/agent/channelinfo internal/agent/worker",
 	"internal/agent/access internal/agent/channelqueue internal/agent/compactor internal/agent/followup internal/agent/schedule",
+	"internal/agent/person",
 	"internal/agent/confirm internal/agent/digest internal/agent/files internal/agent/history internal/agent/watch",
 	"internal/agent/command",
 	"internal/agent",

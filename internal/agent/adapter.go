@@ -58,8 +58,32 @@ type Directory interface {
 
 	// Access says which of the channels a person can read, and whether they
 	// administer the workspace of the channel that they are speaking in. What
-	// cannot be found out counts as no.
+	// cannot be found out counts as no. That channel is zero if they are speaking in none.
 	Access(ctx context.Context, user chat.UserID, in chat.ChannelID, channels []chat.ChannelID) (chat.Access, error)
+}
+
+// Messenger is a [Directory] that can deal with one person outside any channel.
+type Messenger interface {
+	// Account returns a person as they are now. [chat.ErrNoAccess] means for certain that
+	// they have left or were deactivated, or that the id is no person's. When that cannot be
+	// found out, the error is another.
+	Account(ctx context.Context, user chat.UserID) (chat.Account, error)
+
+	// OpenDM returns the conversation of Lorebot with one person alone, which it starts if
+	// there is none. A refusal, here or of a post there, is [chat.ErrNoAccess].
+	OpenDM(ctx context.Context, user chat.UserID) (chat.ConversationID, error)
+}
+
+// HomeHost is an adapter on whose platform Lorebot has a page for each person.
+type HomeHost interface {
+	// ShowHome replaces a person's page with some sections, one below the other.
+	ShowHome(ctx context.Context, user chat.UserID, sections []chat.Reply) error
+}
+
+// ButtonDraft is a [chat.Draft] that can end with buttons.
+type ButtonDraft interface {
+	// FinishWithButtons is Finish, and puts the buttons under the last message of the text.
+	FinishWithButtons(ctx context.Context, markdown string, buttons []chat.Button) (chat.Message, error)
 }
 
 // Lister is a [Directory] that can describe many channels in one call.

@@ -42,7 +42,7 @@ func (p *platform) deliver(ctx context.Context, events []chat.Event) error {
 				p.watcher.Offer(e.Message)
 			}
 		case chat.CommandInvoked:
-			c := command.Caller{Conversation: e.Conversation, User: e.User, Responder: e.Responder}
+			c := command.Caller{Conversation: e.Conversation, User: e.User, Mentioned: e.Mentioned, Responder: e.Responder}
 			p.tasks.add(ctx, e.Conversation, func(ctx context.Context) error { return p.commands.Invoke(ctx, c, e.Text) })
 		case chat.ButtonPressed:
 			c := command.Caller{Conversation: e.Conversation, User: e.User, Responder: e.Responder}

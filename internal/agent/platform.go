@@ -13,6 +13,7 @@ import (
 	"github.com/lorebot/lorebot/internal/agent/digest"
 	"github.com/lorebot/lorebot/internal/agent/files"
 	"github.com/lorebot/lorebot/internal/agent/history"
+	"github.com/lorebot/lorebot/internal/agent/person"
 	"github.com/lorebot/lorebot/internal/agent/watch"
 	"github.com/lorebot/lorebot/internal/agent/worker"
 	"github.com/lorebot/lorebot/internal/base/audience"
@@ -39,6 +40,7 @@ type platform struct {
 	inbox     *inbox
 	tasks     *taskQueue
 	dropped   *dropLog
+	people    *person.Directory // may be nil
 	commands  *command.Runner
 	history   *history.Syncer
 	confirmer *confirm.Confirmer

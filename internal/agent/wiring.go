@@ -12,6 +12,7 @@ import (
 	"github.com/lorebot/lorebot/internal/agent/files"
 	"github.com/lorebot/lorebot/internal/agent/followup"
 	"github.com/lorebot/lorebot/internal/agent/history"
+	"github.com/lorebot/lorebot/internal/agent/person"
 	"github.com/lorebot/lorebot/internal/agent/watch"
 	"github.com/lorebot/lorebot/internal/agent/worker"
 )
@@ -19,9 +20,11 @@ import (
 // newPlatform builds the parts that serve one adapter, and hands each what it needs.
 func (b *Bot) newPlatform(adapter Adapter, compaction *compactor.Compactor) *platform {
 	name, names := adapter.Platform(), commandNames(adapter)
+	people := b.newPeople(adapter)
 	p := &platform{
 		name: name, adapter: adapter, store: b.store, confirmations: b.confirmations, observer: b.observer, log: b.log,
-		commands: b.newCommands(adapter),
+		people:   people,
+		commands: b.newCommands(adapter, people),
 		tasks:    &taskQueue{worker.NewQueues(), b.log},
 		dropped:  &dropLog{platform: name, observer: b.observer, log: b.log},
 		replan:   worker.NewSignal(),
@@ -77,9 +80,21 @@ func commandNames(adapter Adapter) (names command.Names) {
 	return names
 }
 
-func (b *Bot) newCommands(adapter Adapter) *command.Runner {
+// newPeople returns nil if the adapter cannot deal with one person outside a channel.
+func (b *Bot) newPeople(adapter Adapter) *person.Directory {
+	platform, ok := adapter.(interface {
+		Directory
+		Messenger
+	})
+	if !ok {
+		return nil
+	}
+	return &person.Directory{Name: adapter.Platform(), Platform: platform, Store: b.store, Memory: b.memory, Access: b.access, Location: b.options.Location}
+}
+
+func (b *Bot) newCommands(adapter Adapter, people *person.Directory) *command.Runner {
 	cfg := b.commandConfig()
-	cfg.Adapter, cfg.Names = adapter, commandNames(adapter)
+	cfg.Adapter, cfg.Names, cfg.People = adapter, commandNames(adapter), people
 	if directory, ok := adapter.(Directory); ok {
 		cfg.UserAccess = directory.Access
 	}

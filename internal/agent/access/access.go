@@ -72,12 +72,15 @@ type Policy struct {
 func NewPolicy(rules Rules, store *storage.Store) *Policy { return &Policy{rules, store} }
 
 // Serves reports whether Lorebot may listen and speak in a channel.
-func (p *Policy) Serves(id chat.ChannelID) (bool, error) { return p.NewFilter().serves(id) }
+func (p *Policy) Serves(id chat.ChannelID) (bool, error) { return p.NewFilter().Serves(id) }
 
 // ServesUser reports whether a person gets answers and may run commands.
 func (p *Policy) ServesUser(platform chat.Platform, user chat.UserID) bool {
 	return p.rules.ServesUser(platform, user)
 }
+
+// ServesDMs reports whether Lorebot may listen and speak in DMs.
+func (p *Policy) ServesDMs() bool { return !p.rules.NoDMs }
 
 // ListsAdmin reports whether the operator has made a person an admin.
 func (p *Policy) ListsAdmin(platform chat.Platform, user chat.UserID) bool {
@@ -94,7 +97,8 @@ type Filter struct {
 // NewFilter returns a filter for one batch.
 func (p *Policy) NewFilter() *Filter { return &Filter{p, map[chat.ChannelID]chat.Channel{}} }
 
-func (f *Filter) serves(id chat.ChannelID) (bool, error) {
+// Serves is [Policy.Serves].
+func (f *Filter) Serves(id chat.ChannelID) (bool, error) {
 	channel, err := f.channel(id)
 	if err != nil {
 		return false, err
@@ -123,7 +127,7 @@ func (f *Filter) Admit(event chat.Event) (chat.Event, error) {
 		return f.admitDescription(e)
 	case chat.MessagePosted:
 		id, author := e.Message.Conversation.Channel, e.Message.Author
-		if served, err := f.serves(id); !served {
+		if served, err := f.Serves(id); !served {
 			return nil, err
 		}
 		servedUser := f.policy.rules.ServesUser(id.Platform, author.ID)
@@ -135,19 +139,19 @@ func (f *Filter) Admit(event chat.Event) (chat.Event, error) {
 		}
 		return e, nil
 	case chat.ThreadTitled:
-		if served, err := f.serves(e.Thread.Channel); !served {
+		if served, err := f.Serves(e.Thread.Channel); !served {
 			return nil, err
 		}
 	case chat.ReactionChanged:
-		if served, err := f.serves(e.Message.Channel); !served || !e.Removed && !f.policy.ServesUser(e.Message.Channel.Platform, e.User) {
+		if served, err := f.Serves(e.Message.Channel); !served || !e.Removed && !f.policy.ServesUser(e.Message.Channel.Platform, e.User) {
 			return nil, err
 		}
 	case chat.ReactionsListed:
-		if served, err := f.serves(e.Message.Channel); !served {
+		if served, err := f.Serves(e.Message.Channel); !served {
 			return nil, err
 		}
 		return e.Without(func(user chat.UserID) bool { return !f.policy.ServesUser(e.Message.Channel.Platform, user) }), nil
-	case chat.CommandInvoked, chat.ButtonPressed, chat.Disconnected:
+	case chat.CommandInvoked, chat.ButtonPressed, chat.HomeOpened, chat.Disconnected:
 		return nil, nil
 	}
 	return event, nil
@@ -168,7 +172,7 @@ func (f *Filter) admitDescription(e chat.ChannelDescribed) (chat.Event, error) {
 		e.Channel.Audience.MembersOnly = known.Audience.MembersOnly
 	}
 	f.channels[e.Channel.ID] = e.Channel
-	served, err := f.serves(e.Channel.ID)
+	served, err := f.Serves(e.Channel.ID)
 	if !served && e.Channel.Audience.Visibility != chat.Direct {
 		// What was recorded before the channel was denied is recalled nowhere.
 		e.Channel.Audience = chat.Audience{}

@@ -26,6 +26,9 @@ func (r *request) authorize(ctx context.Context) (err error) {
 		r.admin = true // whoever has the terminal can read and change the store anyway
 		return nil
 	}
+	if r.command.personal {
+		return r.authorizePerson(ctx)
+	}
 	served, err := r.cfg.Access.Serves(id)
 	if err != nil {
 		return err

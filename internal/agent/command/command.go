@@ -7,7 +7,8 @@
 //
 // To add a command, write a function from a request to a result, and give it a row in
 // table.go. Help, usage, paging, confirmation and sharing follow from that row and the
-// result. A command that reads beyond its own channel takes its scope from request.scope.
+// result. A command that reads beyond its own channel takes its scope from request.scope, or
+// from request.personalScope if it is about all that the caller can read.
 // One that was typed may be run again after a crash, so it should be idempotent (see [Typed]).
 package command
 
@@ -19,6 +20,7 @@ import (
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/internal/agent/access"
 	"github.com/lorebot/lorebot/internal/agent/channelinfo"
+	"github.com/lorebot/lorebot/internal/agent/person"
 	"github.com/lorebot/lorebot/memory"
 	"github.com/lorebot/lorebot/storage"
 )
@@ -46,6 +48,8 @@ type Config struct {
 	Names   Names
 	// UserAccess says what a person may read. It is nil if the platform cannot tell.
 	UserAccess func(ctx context.Context, user chat.UserID, in chat.ChannelID, channels []chat.ChannelID) (chat.Access, error)
+	// People is nil if the platform cannot deal with one person outside a channel.
+	People *person.Directory
 	// Whisper replies to one person alone. It is nil if the platform cannot.
 	Whisper func(chat.ConversationID, chat.UserID) chat.Responder
 	// IsForum reports whether a channel holds only threads. It is nil if the platform has no forums.
@@ -64,9 +68,12 @@ func New(cfg Config) *Runner { return &Runner{cfg, newCommandTable()} }
 
 // Caller is who gives a command, where, and how to reply to them.
 type Caller struct {
+	// Conversation is zero for a button on Lorebot's own page.
 	Conversation chat.ConversationID
 	User         chat.Author
-	Responder    chat.Responder
+	// Mentioned is as in [chat.CommandInvoked].
+	Mentioned chat.Author
+	Responder chat.Responder
 }
 
 func (rn *Runner) newRequest(c Caller, text string) *request {

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/internal/agent/person"
 	"github.com/lorebot/lorebot/internal/agent/worker"
 	"github.com/lorebot/lorebot/internal/text/markdown"
 	"github.com/lorebot/lorebot/memory"
@@ -28,6 +29,8 @@ type request struct {
 	// channel and admin are set before a command runs, unless it runs anywhere.
 	channel storage.Channel
 	admin   bool
+	// account is set before a personal command runs on a platform.
+	account person.Account
 }
 
 // result is what a command has to say.

@@ -25,6 +25,9 @@ type command struct {
 	// anywhere marks a command that shows nothing of the conversation, and is open
 	// to everyone, wherever they type it.
 	anywhere bool
+	// personal marks a command that is about the caller and not about the channel. It works
+	// also where Lorebot has not been invited, and takes its scope from request.personalScope.
+	personal bool
 	// shareable marks a command whose result can be shown to the whole conversation.
 	shareable bool
 }
