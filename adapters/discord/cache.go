@@ -73,6 +73,14 @@ func (c *cache) countUnavailable() (n int) {
 	return n
 }
 
+// guildIDs lists the guilds, oldest first.
+func (c *cache) guildIDs() (available, unavailable []string) {
+	c.locked(func() {
+		available, unavailable = slices.SortedFunc(maps.Keys(c.guilds), compareIDs), slices.SortedFunc(maps.Keys(c.unavailable), compareIDs)
+	})
+	return available, unavailable
+}
+
 // accessGained forgets what was learnt of a guild while the bot saw less of it.
 func (c *cache) accessGained(guildID string) {
 	c.updateGuild(guildID, func(g *guild) { g.activity = new(atomic.Pointer[activity]) })

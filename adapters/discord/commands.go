@@ -14,6 +14,7 @@ const (
 
 	subcommandOption = 1
 	stringOption     = 3
+	userOption       = 6
 )
 
 // command defines a command, a subcommand or an option.
@@ -26,7 +27,8 @@ type command struct {
 	Options     []command `json:"options,omitempty"`
 	Choices     []choice  `json:"choices,omitempty"`
 
-	keyword bool // in the standard text, the option's name precedes its value
+	// lead is the word before the option's value in the standard text, unless the value starts with it.
+	lead string
 }
 
 type choice struct {
@@ -36,13 +38,14 @@ type choice struct {
 
 func commands() []command {
 	serversAndDMs := []int{0, 1}
-	since := optional("since", `A time such as "yesterday", "3d" or a date, or "me" for when you last spoke`)
-	since.keyword = true
+	since := optional("since", `A time such as "yesterday", "3d" or a date, or "me" for when you last spoke`).after("since")
+	task := required("id", "The task's id, such as G4")
+	clock, zone := optional("time", "The time of day, such as 09:00"), optional("zone", "A time zone, such as Europe/Berlin")
 	entry := required("id", "The entry's id, such as D4")
 	return []command{
 		{Type: messageCommand, Name: "Summarize conversation", Contexts: serversAndDMs},
 		{Type: slashCommand, Name: "summary", Description: "Show what this conversation has decided, to you alone", Contexts: serversAndDMs, Options: []command{
-			optional("detail", "How much to show", "brief", "full"), since,
+			optional("detail", "How much to show, or all for every channel that you can read", "brief", "full", "all"), since,
 		}},
 		{Type: slashCommand, Name: "memory", Description: "Search, correct and control what Lorebot remembers", Contexts: serversAndDMs, Options: []command{
 			subcommand("search", "Search the history", required("query", "Words to look for, with from:, in:, before: or after: if you like")),
@@ -50,13 +53,23 @@ func commands() []command {
 			subcommand("remember", "Add an entry", required("text", "What to remember")),
 			subcommand("correct", "Correct an entry", entry, required("text", "What it should say")),
 			subcommand("forget", "Erase an entry, your messages or this conversation", required("what", `An entry's id, "me" or "here"`)),
+			subcommand("tasks", "List your open tasks, or someone else's", optional("person", "Whose tasks").ofUser()),
+			subcommand("done", "Mark a task as done", task),
+			subcommand("reopen", "Open a task again", task),
+			subcommand("assign", "Give a task an owner", task, required("person", "Its owner").ofUser()),
+			subcommand("due", "Give a task a date", task, required("when", `A day such as "Friday", or a date`)),
+			subcommand("remind", "Get a reminder by DM",
+				required("when", `A time such as "tomorrow 9:00" or "in 2 hours"`), required("text", "What to remind you of").after("to")),
+			subcommand("reminders", "List your reminders, or cancel one", optional("cancel", "The number of the one to cancel").after("cancel")),
+			subcommand("brief", "Get your tasks and what has changed by DM, on a schedule",
+				required("schedule", "How often", "daily", "weekly", "off"), clock, zone),
+			subcommand("connect", "Let your coding agent read what you can"),
+			subcommand("disconnect", "End your coding agents' access"),
 			subcommand("pause", "Stop recording this channel and its threads"),
 			subcommand("resume", "Record this channel again"),
 			subcommand("stats", "Show the tokens saved and spent"),
 			subcommand("digest", "Post what has changed, on a schedule",
-				required("schedule", "How often", "daily", "weekly", "off"),
-				optional("time", "The time of day, such as 09:00"),
-				optional("zone", "A time zone, such as Europe/Berlin")),
+				required("schedule", "How often, or preview to see the next one now", "daily", "weekly", "off", "preview"), clock, zone),
 			subcommand("watch", "Speak up when a proposal goes against a decision", required("state", "On or off", "on", "off")),
 			subcommand("mode", "Choose what Lorebot takes notes on in this channel",
 				optional("mode", "People's talk (auto), apps' messages too (full), or nothing (search)", "auto", "full", "search")),
@@ -81,6 +94,17 @@ func required(name, description string, choices ...string) command {
 	option := optional(name, description, choices...)
 	option.Required = true
 	return option
+}
+
+func (c command) after(lead string) command {
+	c.lead = lead
+	return c
+}
+
+// ofUser makes an option one that is filled in with Discord's picker of people.
+func (c command) ofUser() command {
+	c.Type = userOption
+	return c
 }
 
 type application struct {
@@ -109,6 +133,11 @@ type interactionData struct {
 	Value    string            `json:"value"`
 	Options  []interactionData `json:"options"`
 	CustomID string            `json:"custom_id"`
+	// Resolved describes the people whom a command's options name, by their ids.
+	Resolved struct {
+		Users   map[string]user   `json:"users"`
+		Members map[string]member `json:"members"` // without their users
+	} `json:"resolved"`
 }
 
 // commandText returns the command as it would be typed.
@@ -128,13 +157,17 @@ func words(given []interactionData, defined []command) []string {
 		if at < 0 {
 			continue
 		}
-		if definition.Type != stringOption || definition.keyword {
-			all = append(all, definition.Name)
-		}
-		if value := given[at].Value; value != "" {
+		switch value := given[at].Value; definition.Type {
+		case stringOption:
+			if first, _, _ := strings.Cut(value, " "); definition.lead != "" && !strings.EqualFold(first, definition.lead) {
+				all = append(all, definition.lead)
+			}
 			all = append(all, value)
+		case userOption:
+			all = append(all, "<@"+value+">")
+		default:
+			all = append(append(all, definition.Name), words(given[at].Options, definition.Options)...)
 		}
-		all = append(all, words(given[at].Options, definition.Options)...)
 	}
 	return all
 }

@@ -21,6 +21,9 @@ func TestCommandsArriveOnceInTheStandardText(t *testing.T) {
 		"/memory search port from:ada", "/memory why D4", "/memory remember we ship on Fridays", "/memory correct D4 we use port 8443",
 		"/memory forget me", "/memory pause", "/memory resume", "/memory stats", "/memory help",
 		"/memory digest off", "/memory digest daily 09:00 Europe/Berlin", "/memory watch on", "/memory mode", "/memory mode search",
+		"/summary all", "/summary all since 3d", "/memory tasks", "/memory done G4", "/memory reopen G4", "/memory due G4 next Friday",
+		"/memory remind tomorrow 9:00 to talk to Bo", "/memory reminders", "/memory reminders cancel 2",
+		"/memory brief weekly 08:30 Asia/Tokyo", "/memory brief off", "/memory digest preview", "/memory connect", "/memory disconnect",
 	} {
 		check(t, w.Command(w.general, w.ada, text))
 		got := await[chat.CommandInvoked](w)
@@ -48,6 +51,42 @@ func TestMentionsInOptionsBecomeNames(t *testing.T) {
 		check(t, w.Command(w.general, w.ada, typed))
 		equal(t, "text", await[chat.CommandInvoked](w).Text, want)
 	}
+}
+
+func TestALeadingWordIsSpelledOnce(t *testing.T) {
+	w := newWorld(t, discordfake.Options{})
+	w.start()
+	for typed, want := range map[string]string{
+		"/memory remind Friday tokens expire": "/memory remind Friday to tokens expire",
+		"/memory remind Friday To call Bo":    "/memory remind Friday To call Bo",
+		"/memory reminders 2":                 "/memory reminders cancel 2",
+		"/summary since since Monday":         "/summary since Monday",
+	} {
+		check(t, w.Command(w.general, w.ada, typed))
+		equal(t, "text", await[chat.CommandInvoked](w).Text, want)
+	}
+}
+
+func TestThePersonWhomACommandNamesComesWithIt(t *testing.T) {
+	w := newWorld(t, discordfake.Options{})
+	bo, ci := w.AddUser("Bo"), w.AddBot("CI")
+	w.SetNickname(bo, "Bobby")
+	w.start()
+	for _, c := range []struct {
+		in, typed, text string
+		mentioned       chat.Author
+	}{
+		{w.general, "/memory tasks <@" + bo + ">", "/memory tasks @Bobby", chat.Author{ID: chat.UserID(bo), Name: "Bobby"}},
+		{w.DM(w.ada), "/memory assign G4 <@" + bo + ">", "/memory assign G4 @Bo", chat.Author{ID: chat.UserID(bo), Name: "Bo"}},
+		{w.general, "/memory remember <@" + ci + "> pages <@" + bo + ">", "/memory remember @CI pages @Bobby", chat.Author{ID: chat.UserID(bo), Name: "Bobby"}},
+		{w.general, "/memory tasks " + w.Mention(), "/memory tasks @Lorebot", chat.Author{}},
+	} {
+		check(t, w.Command(c.in, w.ada, c.typed))
+		got := await[chat.CommandInvoked](w)
+		equal(t, "text", got.Text, c.text)
+		equal(t, c.text, got.Mentioned, c.mentioned)
+	}
+	failsWith(t, w.Command(w.general, w.ada, "/memory assign G4 Bo"), "needs a mention")
 }
 
 func TestResponsesStayPrivate(t *testing.T) {

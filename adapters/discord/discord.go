@@ -67,8 +67,9 @@ type Adapter struct {
 	rest    *restClient
 	// current is the session's cache while that is up to date. Otherwise it holds
 	// no guild or channel.
-	current atomic.Pointer[cache]
-	bridges *bridge.Detector // a pointer, so that Adapter stays comparable
+	current  atomic.Pointer[cache]
+	bridges  *bridge.Detector // a pointer, so that Adapter stays comparable
+	unlisted *unlistedChannels
 }
 
 // New returns an adapter. It contacts nothing until it is used.
@@ -80,10 +81,11 @@ func New(options Options) *Adapter {
 	options.Timeout = cmp.Or(options.Timeout, 20*time.Second)
 	options.EditInterval = cmp.Or(options.EditInterval, 1200*time.Millisecond)
 	a := &Adapter{
-		bridges: new(bridge.Detector),
-		options: options,
-		log:     cmp.Or(options.Logger, slog.New(slog.DiscardHandler)).With("platform", chat.Discord),
-		rest:    newRESTClient(options),
+		bridges:  new(bridge.Detector),
+		unlisted: newUnlistedChannels(),
+		options:  options,
+		log:      cmp.Or(options.Logger, slog.New(slog.DiscardHandler)).With("platform", chat.Discord),
+		rest:     newRESTClient(options),
 	}
 	a.current.Store(newCache())
 	return a

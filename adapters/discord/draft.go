@@ -68,6 +68,11 @@ func (d *draft) stream(ctx context.Context, finishing <-chan struct{}) {
 }
 
 func (d *draft) Finish(ctx context.Context, markdown string) (chat.Message, error) {
+	return d.FinishWithButtons(ctx, markdown, d.posting.post.Reply.Buttons)
+}
+
+// FinishWithButtons is Finish, and puts the buttons under the last message of the text.
+func (d *draft) FinishWithButtons(ctx context.Context, markdown string, buttons []chat.Button) (chat.Message, error) {
 	d.stop()
 	select {
 	case <-d.streamed:
@@ -75,7 +80,7 @@ func (d *draft) Finish(ctx context.Context, markdown string) (chat.Message, erro
 		return chat.Message{}, ctx.Err()
 	}
 	p := d.posting
-	if err := p.show(ctx, render(chat.Reply{Markdown: markdown, Buttons: p.post.Reply.Buttons})); err != nil {
+	if err := p.show(ctx, render(chat.Reply{Markdown: markdown, Buttons: buttons})); err != nil {
 		return chat.Message{}, err
 	}
 	first := p.sent[0].header(place{}, p.sent[0].Author.ID)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -136,6 +137,7 @@ func (t *translator) homeOf(ctx context.Context, guildID, id string) (chat.Chann
 func (t *translator) enter(ctx context.Context, guildID, id string, who user) (place, error) {
 	if guildID == "" {
 		t.remember(channel{ID: id, Type: dmChannel, Recipients: []user{who}})
+		t.unlisted.retryDM(id)
 	}
 	t.cache.locked(func() { delete(t.cache.refused, id) })
 	_, cached := t.cache.channel(id)
@@ -157,6 +159,9 @@ func (t *translator) interactionCreated(ctx context.Context, r *responder) {
 		who = r.Member.User
 		who.Member = r.Member
 	}
+	if dm, ok := t.unlisted.dmWith(who.ID); ok { // They may have opened their DMs for this.
+		t.unlisted.retryDM(dm)
+	}
 	// Commands also work where the bot cannot see. Nothing is described there.
 	r.Channel.ID = r.ChannelID
 	conversation := place{channel: r.Channel}.conversation()
@@ -167,25 +172,38 @@ func (t *translator) interactionCreated(ctx context.Context, r *responder) {
 			t.describe(p)
 		}
 	}
-	author := chat.Author{ID: chat.UserID(who.ID), Name: who.name()}
 	if r.Type == buttonInteraction {
-		t.emit(chat.ButtonPressed{Conversation: conversation, User: author, Action: r.Data.CustomID, Responder: r})
-	} else {
-		t.emit(chat.CommandInvoked{Conversation: conversation, User: author, Text: t.spellOut(ctx, p, r.Data.commandText()), Responder: r})
+		t.emit(chat.ButtonPressed{Conversation: conversation, User: who.author(), Action: r.Data.CustomID, Responder: r})
+		return
 	}
+	// A command's options hold the same markup as a message.
+	text := r.Data.commandText()
+	mentions := t.mentionsIn(ctx, p, text, r.Data)
+	invoked := chat.CommandInvoked{Conversation: conversation, User: who.author(), Text: t.textReader(p).resolve(text, mentions), Responder: r}
+	if at := slices.IndexFunc(mentions, func(u user) bool { return !u.Bot }); at >= 0 {
+		invoked.Mentioned = mentions[at].author()
+	}
+	t.emit(invoked)
 }
 
-// spellOut puts names in place of the mentions in a command's options, which
-// hold the same markup as a message.
-func (t *translator) spellOut(ctx context.Context, p place, text string) string {
-	var mentions []user
+// mentionsIn returns the users whom a command's text mentions, in order. Discord promises
+// to describe only those of user options, so others may have to be asked for.
+func (t *translator) mentionsIn(ctx context.Context, p place, text string, d interactionData) (mentions []user) {
 	for _, match := range markup.FindAllString(text, -1) {
-		if kind, id := splitMarkup(match); (kind == "@" || kind == "@!") && p.GuildID != "" {
-			if m, err := t.member(ctx, p.GuildID, id); err == nil {
-				m.User.Member = &member{Nick: m.Nick}
-				mentions = append(mentions, m.User)
-			}
+		kind, id := splitMarkup(match)
+		if kind != "@" && kind != "@!" {
+			continue
+		}
+		m, isKnown := d.Resolved.Members[id], false
+		if m.User, isKnown = d.Resolved.Users[id]; !isKnown && p.GuildID != "" {
+			var err error
+			m, err = t.member(ctx, p.GuildID, id)
+			isKnown = err == nil
+		}
+		if isKnown {
+			m.User.Member = &member{Nick: m.Nick}
+			mentions = append(mentions, m.User)
 		}
 	}
-	return t.textReader(p).resolve(text, mentions)
+	return mentions
 }

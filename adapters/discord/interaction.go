@@ -24,6 +24,9 @@ const (
 	callbackWindow = 3 * time.Second
 	// recentInteractions is how many ids are kept to tell a repeated event by.
 	recentInteractions = 256
+
+	// originalMessage is the path of a command's response, or of the message whose button was pressed.
+	originalMessage = "/messages/@original"
 )
 
 type interaction struct {
@@ -106,13 +109,28 @@ func (r *responder) Replace(ctx context.Context, reply chat.Reply) error {
 	return r.send(ctx, reply, r.Pressed.Flags&flagEphemeral != 0)
 }
 
+// RemoveButtons takes the buttons off the message on which one was pressed, and keeps its
+// text. After a command it does nothing.
+func (r *responder) RemoveButtons(ctx context.Context) error {
+	if r.Type != buttonInteraction {
+		return nil
+	}
+	edit := struct {
+		Components      [0]row     `json:"components"`
+		AllowedMentions noMentions `json:"allowed_mentions"`
+	}{}
+	return r.rest.do(ctx, request{method: http.MethodPatch, path: r.webhookPath() + originalMessage, body: edit, secret: r.Token}, nil)
+}
+
+func (r *responder) webhookPath() string { return "/webhooks/" + r.ApplicationID + "/" + r.Token }
+
 func (r *responder) send(ctx context.Context, reply chat.Reply, replace bool) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, part := range render(reply) {
-		call := request{method: http.MethodPost, path: "/webhooks/" + r.ApplicationID + "/" + r.Token, secret: r.Token}
+		call := request{method: http.MethodPost, path: r.webhookPath(), secret: r.Token}
 		if replace || r.loading {
-			call.method, call.path = http.MethodPatch, call.path+"/messages/@original"
+			call.method, call.path = http.MethodPatch, call.path+originalMessage
 		} else {
 			part.Flags |= flagEphemeral
 		}

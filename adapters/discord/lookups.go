@@ -77,14 +77,21 @@ func (v view) surround(ctx context.Context, ch channel) (p place, err error) {
 			return p, err
 		}
 	}
-	var cached bool
-	if p.guild, cached = v.cache.guild(ch.GuildID); !cached && ch.GuildID != "" {
-		p.guild, err = get[guild](ctx, v.rest, "/guilds/"+ch.GuildID)
-		if err == nil && len(p.guild.Roles) == 0 { // A whole guild has at least @everyone.
-			err = errUnavailable
-		}
+	if ch.GuildID != "" {
+		p.guild, err = v.guild(ctx, ch.GuildID)
 	}
 	return p, err
+}
+
+func (v view) guild(ctx context.Context, id string) (guild, error) {
+	if g, ok := v.cache.guild(id); ok {
+		return g, nil
+	}
+	g, err := get[guild](ctx, v.rest, "/guilds/"+id)
+	if err == nil && len(g.Roles) == 0 { // A whole guild has at least @everyone.
+		err = errUnavailable
+	}
+	return g, err
 }
 
 func (a *Adapter) member(ctx context.Context, guildID, userID string) (member, error) {

@@ -116,7 +116,7 @@ func (p *posting) show(ctx context.Context, parts []outgoing) error {
 			}
 		}
 		// A known nonce brings back the earlier message, whatever that says.
-		if m := p.sent[i]; m.Content != part.Content || len(m.Components) != len(part.Components) {
+		if m := p.sent[i]; m.Content != part.Content || !m.hasButtons(part.Components) {
 			if err := p.edit(ctx, i, part, false); err != nil {
 				return err
 			}
@@ -134,11 +134,17 @@ func (p *posting) show(ctx context.Context, parts []outgoing) error {
 func (p *posting) path() string { return "/channels/" + p.target + "/messages" }
 
 func (p *posting) create(ctx context.Context, part outgoing) error {
+	if p.unlisted.isClosed(p.target) {
+		return fmt.Errorf("post to %s: the person takes no DMs: %w", p.target, chat.ErrNoAccess)
+	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s %d %s", p.target, len(p.sent), p.post.Key))
 	part.Nonce, part.EnforceNonce = hex.EncodeToString(sum[:12]), true
 	part.Reference.MessageID = p.replyTo()
 	var created message
 	if err := p.rest.do(ctx, request{method: http.MethodPost, path: p.path(), body: part}, &created); err != nil {
+		if isClosedDM(err) {
+			p.unlisted.noteClosed(p.target)
+		}
 		return err
 	}
 	p.sent = append(p.sent, created)

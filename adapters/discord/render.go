@@ -2,6 +2,7 @@ package discord
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/lorebot/lorebot/chat"
@@ -9,8 +10,10 @@ import (
 )
 
 const (
-	messageLimit = 2000 // UTF-16 code units
-	labelLimit   = 80
+	messageLimit  = 2000 // UTF-16 code units
+	labelLimit    = 80
+	buttonsPerRow = 5
+	rowLimit      = 5
 	// zeroWidth breaks up markup that no backslash can escape.
 	zeroWidth = "\u200b"
 )
@@ -28,16 +31,18 @@ var (
 // outgoing is the body of a message, an edit or a response. Each must forbid
 // mentions for itself, as an edit forgets what the message forbade.
 type outgoing struct {
-	Content         string `json:"content"`
-	Components      []row  `json:"components"`
-	Flags           int    `json:"flags"`
-	AllowedMentions struct {
-		Parse [0]string `json:"parse"`
-	} `json:"allowed_mentions"`
+	Content         string     `json:"content"`
+	Components      []row      `json:"components"`
+	Flags           int        `json:"flags"`
+	AllowedMentions noMentions `json:"allowed_mentions"`
 
 	Nonce        string    `json:"nonce,omitempty"`
 	EnforceNonce bool      `json:"enforce_nonce,omitempty"`
 	Reference    reference `json:"message_reference,omitzero"`
+}
+
+type noMentions struct {
+	Parse [0]string `json:"parse"`
 }
 
 type reference struct {
@@ -57,10 +62,14 @@ type button struct {
 	CustomID string `json:"custom_id"`
 }
 
-// render returns a reply as one message or more, with its buttons under the last.
+// render returns a reply as one message or more, with all its buttons under the last.
 func render(reply chat.Reply) []outgoing {
-	const actionRow, buttonComponent, secondaryStyle = 1, 2, 2
-	texts := markdown.Render(reply.Markdown, dialect(), messageLimit)
+	lines := []string{reply.Markdown, ""}
+	var itemButtons []chat.Button
+	for _, item := range reply.Items {
+		lines, itemButtons = append(lines, strings.TrimRight(item.Markdown, "\n")), append(itemButtons, item.Button)
+	}
+	texts := markdown.Render(strings.TrimRight(strings.Join(lines, "\n"), "\n"), dialect(), messageLimit)
 	if len(texts) == 0 {
 		texts = []string{"…"} // Discord refuses an empty message.
 	}
@@ -68,14 +77,28 @@ func render(reply chat.Reply) []outgoing {
 	for i, text := range texts {
 		parts[i] = outgoing{Content: text, Components: []row{}, Flags: flagSuppressEmbeds}
 	}
-	buttons := row{Type: actionRow}
-	for _, b := range reply.Buttons {
-		buttons.Buttons = append(buttons.Buttons, button{buttonComponent, secondaryStyle, shorten(b.Label), b.Action})
-	}
-	if len(buttons.Buttons) > 0 {
-		parts[len(parts)-1].Components = []row{buttons}
-	}
+	parts[len(parts)-1].Components = rowsOf(itemButtons, reply.Buttons)
 	return parts
+}
+
+// rowsOf starts a row for each group of buttons. It leaves out those for which Discord
+// would refuse the whole message: one that is zero, repeats an action, or has no room.
+func rowsOf(groups ...[]chat.Button) []row {
+	const actionRow, buttonComponent, secondaryStyle = 1, 2, 2
+	rows, used := []row{}, map[string]bool{"": true}
+	for _, group := range groups {
+		var buttons []button
+		for _, b := range group {
+			if !used[b.Action] {
+				used[b.Action] = true
+				buttons = append(buttons, button{buttonComponent, secondaryStyle, shorten(b.Label), b.Action})
+			}
+		}
+		for chunk := range slices.Chunk(buttons, buttonsPerRow) {
+			rows = append(rows, row{actionRow, chunk})
+		}
+	}
+	return rows[:min(len(rows), rowLimit)]
 }
 
 func shorten(label string) string {

@@ -20,8 +20,11 @@ import (
 // requestTries is how often a request may meet a 5xx or a broken connection.
 const requestTries = 5
 
-// codeTakesNoMessages answers a post to a forum.
-const codeTakesNoMessages = 50008
+// Error codes that discordgo has no fitting name for.
+const (
+	codeTakesNoMessages = 50008 // answers a post to a forum
+	codeNoMutualGuild   = 50278 // answers a DM to someone who has left
+)
 
 const tokenRemedy = "reset it under Bot in the Developer Portal, and set discord.token to the new one"
 
@@ -76,13 +79,16 @@ func (e *apiError) Error() string {
 
 // Is makes a refusal match [chat.ErrNoAccess].
 func (e *apiError) Is(target error) bool {
-	refusals := []int{discordgo.ErrCodeUnknownChannel, discordgo.ErrCodeUnknownGuild, codeTakesNoMessages}
-	return target == chat.ErrNoAccess && (e.status == http.StatusForbidden || slices.Contains(refusals, e.Code))
+	if target != chat.ErrNoAccess || e.Code == discordgo.ErrCodeOpeningDirectMessagesTooFast { // That is a 403 which passes.
+		return false
+	}
+	return e.status == http.StatusForbidden || isClosedDM(e) ||
+		hasCode(e, discordgo.ErrCodeUnknownChannel, discordgo.ErrCodeUnknownGuild, codeTakesNoMessages)
 }
 
-func hasCode(err error, code int) bool {
+func hasCode(err error, codes ...int) bool {
 	answer, ok := errors.AsType[*apiError](err)
-	return ok && answer.Code == code
+	return ok && slices.Contains(codes, answer.Code)
 }
 
 // get fetches and decodes one resource.

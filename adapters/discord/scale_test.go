@@ -63,6 +63,9 @@ func TestTwoThousandChannels(t *testing.T) {
 			}
 			equal(w.t, "texts", found, []string{"why?"})
 		})
+		w.costs("access to every channel", 4, time.Second, func() {
+			equal(w.t, "readable", len(w.readable(w.ada, channels)), 2000)
+		})
 		gaps["resumed"](w)
 		w.costs("access to every channel while disconnected", 16, time.Second, func() {
 			access, err := w.adapter.Access(w.t.Context(), chat.UserID(w.ada), id(w.general), channels)
@@ -89,13 +92,7 @@ func TestWhatDiscordWouldRefuseIsNotAskedForAgain(t *testing.T) {
 				failsWith(w.t, err, "ccess")
 			}
 		}
-		refusals := 0
-		for _, request := range w.Requests() {
-			if request.Status == http.StatusForbidden {
-				refusals++
-			}
-		}
-		equal(w.t, "refusals", refusals, 1)
+		equal(w.t, "refusals", w.refusals(), 1)
 
 		w.AddMember(thread, w.BotID())
 		await[chat.ChannelJoined](w)

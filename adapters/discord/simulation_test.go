@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/lorebot/lorebot/adapters/discord"
 	"github.com/lorebot/lorebot/internal/test/fake/discordfake"
 	"github.com/lorebot/lorebot/internal/test/fake/memnet"
 )
@@ -16,7 +17,7 @@ func simulate(t *testing.T, test func(*world)) {
 	t.Helper()
 	inMemory(t, func(t *testing.T, listener net.Listener) {
 		w := worldOf(t, discordfake.Serve(listener, discordfake.Options{GlobalRate: true, RateWindow: 5 * time.Second}))
-		w.patience = time.Hour
+		w.patience, w.adapter = time.Hour, discord.New(w.options)
 		test(w)
 	})
 }

@@ -12,6 +12,11 @@ const (
 	snowflakeShift = 22
 )
 
+func isSnowflake(id string) bool {
+	_, err := strconv.ParseUint(id, 10, 63)
+	return err == nil
+}
+
 // idTime returns when an id was made, or the zero time if it is no snowflake.
 func idTime(id string) time.Time {
 	n, err := strconv.ParseInt(id, 10, 64)

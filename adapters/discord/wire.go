@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"sync/atomic"
 	"time"
+
+	"github.com/lorebot/lorebot/chat"
 )
 
 // This file and wire_message.go hold the parts of Discord's JSON that Lorebot reads.
@@ -100,6 +102,8 @@ func (u user) name() string {
 	}
 	return cmp.Or(u.GlobalName, u.Username)
 }
+
+func (u user) author() chat.Author { return chat.Author{ID: chat.UserID(u.ID), Name: u.name()} }
 
 type member struct {
 	User  user     `json:"user"`

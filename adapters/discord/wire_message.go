@@ -78,6 +78,15 @@ func (m message) isBlank() bool {
 // isByApp reports whether a program sent m, if only on a person's behalf.
 func (m message) isByApp() bool { return m.Author.Bot || m.WebhookID != "" }
 
+// hasButtons reports whether m's components are just these rows.
+func (m message) hasButtons(rows []row) bool {
+	return slices.EqualFunc(m.Components, rows, func(has component, wanted row) bool {
+		return slices.EqualFunc(has.Components, wanted.Buttons, func(c component, b button) bool {
+			return c.Label == b.Label && c.CustomID == b.CustomID
+		})
+	})
+}
+
 // replyTo is the message that m quotes, or the poll whose result it is. Forwards
 // and notices have references too.
 func (m message) replyTo() string {
@@ -147,6 +156,7 @@ type embed struct {
 type component struct {
 	Content     string      `json:"content"`     // of a text display
 	Label       string      `json:"label"`       // of a button
+	CustomID    string      `json:"custom_id"`   // of a button that is no link
 	URL         string      `json:"url"`         // of a button that is a link
 	Description string      `json:"description"` // of a picture
 	Name        string      `json:"name"`        // of a file

@@ -110,13 +110,21 @@ func (c *Console) end() error {
 	return io.EOF
 }
 
-// Respond prints a reply, and what can be typed to press its buttons.
+// Respond prints a reply with its items, and what can be typed to press its buttons.
 func (c *Console) Respond(_ context.Context, reply chat.Reply) error {
-	text := strings.TrimRight(markdown.Plain(reply.Markdown), "\n")
-	c.buttons = reply.Buttons
-	if len(reply.Buttons) > 0 {
-		words := make([]string, len(reply.Buttons))
-		for i, button := range reply.Buttons {
+	lines := []string{reply.Markdown, ""}
+	c.buttons = nil
+	for _, item := range reply.Items {
+		lines = append(lines, strings.TrimRight(item.Markdown, "\n"))
+		if item.Button != (chat.Button{}) {
+			c.buttons = append(c.buttons, item.Button)
+		}
+	}
+	c.buttons = append(c.buttons, reply.Buttons...)
+	text := strings.TrimRight(markdown.Plain(strings.TrimRight(strings.Join(lines, "\n"), "\n")), "\n")
+	if len(c.buttons) > 0 {
+		words := make([]string, len(c.buttons))
+		for i, button := range c.buttons {
 			words[i] = strconv.Quote(strings.ToLower(button.Label))
 		}
 		text += "\nType " + strings.Join(words, " or ") + "."

@@ -69,6 +69,23 @@ func TestAButtonIsPressedByTypingItsLabelNext(t *testing.T) {
 	}
 }
 
+func TestItemsFollowTheTextAndTheirButtonsCanBeTyped(t *testing.T) {
+	var out strings.Builder
+	console := terminal.New(strings.NewReader("done g1\n"), &out, terminal.Options{})
+	reply := chat.Reply{
+		Markdown: "**Tasks**",
+		Items:    []chat.Item{{Markdown: "- G1 certs", Button: chat.Button{Label: "Done G1", Action: "done:G1"}}, {Markdown: "- G2 docs"}},
+		Buttons:  []chat.Button{{Label: "Next", Action: "page:2"}},
+	}
+	const want = "Tasks\n\n- G1 certs\n- G2 docs\nType \"done g1\" or \"next\".\n\n"
+	if err := console.Respond(t.Context(), reply); err != nil || out.String() != want {
+		t.Errorf("printed %q, %v", out.String(), err)
+	}
+	if _, action, err := console.Read(t.Context()); action != "done:G1" {
+		t.Errorf("read %q, %v", action, err)
+	}
+}
+
 func TestACancelledReadReturnsAndLosesNoLine(t *testing.T) {
 	in, keyboard := io.Pipe()
 	defer keyboard.Close()

@@ -75,6 +75,7 @@ var (
 		agent.Directory
 		agent.FileSource
 		agent.ForumHost
+		agent.Messenger
 	} = (*discord.Adapter)(nil)
 )
 

@@ -62,6 +62,37 @@ func (d discordDriver) AddUser(name string) chat.UserID  { return chat.UserID(d.
 func (d discordDriver) AddAdmin(name string) chat.UserID { return chat.UserID(d.Server.AddAdmin(name)) }
 func (d discordDriver) AddBot(name string) chat.UserID   { return chat.UserID(d.Server.AddBot(name)) }
 
+func (d discordDriver) AddGuest(name string, channels ...chat.ConversationID) chat.UserID {
+	ids := make([]string, len(channels))
+	for i, channel := range channels {
+		ids[i] = target(channel)
+	}
+	return chat.UserID(d.Server.AddGuest(name, ids...))
+}
+
+func (d discordDriver) Join(channel chat.ConversationID, user chat.UserID) {
+	d.AddMember(target(channel), string(user))
+}
+
+func (d discordDriver) Leave(channel chat.ConversationID, user chat.UserID) {
+	d.RemoveMember(target(channel), string(user))
+}
+
+func (d discordDriver) RemoveUser(user chat.UserID) { d.Kick(string(user)) }
+
+func (d discordDriver) CloseDMs(user chat.UserID) (isPossible bool) {
+	d.SetDMsClosed(string(user), true)
+	return true
+}
+
+func (discordDriver) Tag(user chat.UserID) string { return "<@" + string(user) + ">" }
+
+// Discord tells a bot no time zone, and has no page like Slack's Home tab.
+
+func (discordDriver) SetZone(chat.UserID, string) (isGiven bool) { return false }
+func (discordDriver) OpenHome(chat.UserID) (hasHome bool)        { return false }
+func (discordDriver) Home(chat.UserID) Post                      { return Post{} }
+
 func (d discordDriver) AddChannel(name string, _ ...chat.UserID) chat.ConversationID {
 	return discordChannel(d.Server.AddChannel(name))
 }

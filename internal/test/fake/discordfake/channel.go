@@ -23,6 +23,7 @@ type channel struct {
 	guild       *Guild   // nil for a DM
 	parent      *channel // set for a thread
 	owner       string   // who started a thread, if that is known
+	recipient   *user    // of a DM
 	created     time.Time
 	nsfw        bool
 	overwrites  map[string]overwrite
@@ -59,19 +60,6 @@ func (g *Guild) addChannel(name string, kind int, overwrites map[string]overwrit
 	c := &channel{s: g.s, id: g.s.newID(time.Now()), name: name, kind: kind, guild: g, overwrites: overwrites}
 	g.s.channels[c.id] = c
 	g.dispatch("CHANNEL_CREATE", c.wire())
-	return c.id
-}
-
-// DM returns the id of the channel between a user and the bot.
-func (s *Server) DM(user string) string {
-	defer s.lock()()
-	for _, c := range s.channels {
-		if c.kind == dmChannel && c.members[user] {
-			return c.id
-		}
-	}
-	c := &channel{s: s, id: s.newID(time.Now()), kind: dmChannel, members: map[string]bool{must(s.users, user).id: true, s.bot.id: true}}
-	s.channels[c.id] = c
 	return c.id
 }
 
@@ -271,11 +259,7 @@ func (c *channel) wire() object {
 		w["last_message_id"] = c.lastMessage
 	}
 	if c.kind == dmChannel {
-		for id := range c.members {
-			if id != c.s.bot.id {
-				w["recipients"] = []object{c.s.users[id].wire()}
-			}
-		}
+		w["recipients"] = []object{c.recipient.wire()}
 		return w
 	}
 	w["guild_id"], w["name"] = c.guild.GuildID, c.name

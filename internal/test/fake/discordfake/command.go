@@ -15,9 +15,13 @@ const (
 
 	subcommandOption = 1
 	stringOption     = 3
+	userOption       = 6
 )
 
-var commandName = regexp.MustCompile(`^[-_\p{Ll}\p{Lo}\p{N}]{1,32}$`)
+var (
+	commandName = regexp.MustCompile(`^[-_\p{Ll}\p{Lo}\p{N}]{1,32}$`)
+	userMention = regexp.MustCompile(`^<@!?(\d+)>$`)
+)
 
 // command is the definition of a command, a subcommand or an option.
 type command struct {
@@ -74,6 +78,10 @@ func (c command) check() *refusal {
 		return invalid(c.Name + ": a description is from 1 to 100 in length")
 	case len(c.Options) > 25 || len(c.Choices) > 25:
 		return invalid(c.Name + ": there are 25 options or choices at most")
+	case c.Type == userOption && len(c.Choices) > 0:
+		return invalid(c.Name + ": a user option has no choices")
+	case c.size() > 8000:
+		return invalid(c.Name + ": names, descriptions and choices are 8000 or fewer in length, all told")
 	}
 	for i, o := range c.Options {
 		if i > 0 && o.Required && !c.Options[i-1].Required {
@@ -87,6 +95,17 @@ func (c command) check() *refusal {
 		}
 	}
 	return nil
+}
+
+func (c command) size() int {
+	n := length(c.Name + c.Description)
+	for _, choice := range c.Choices {
+		n += length(choice.Name + choice.Value)
+	}
+	for _, o := range c.Options {
+		n += o.size()
+	}
+	return n
 }
 
 func (c command) hasSubcommands() bool {
@@ -116,8 +135,15 @@ func (c command) fillIn(text string) ([]object, error) {
 	for i, o := range c.Options {
 		var value string
 		value, text = o.take(text, i == len(c.Options)-1)
+		if o.Type == userOption && value != "" {
+			mention := userMention.FindStringSubmatch(value)
+			if mention == nil {
+				return nil, fmt.Errorf("%s needs a mention for %q, not %q", c.Name, o.Name, value)
+			}
+			value = mention[1]
+		}
 		if value != "" {
-			options = append(options, object{"type": stringOption, "name": o.Name, "value": value})
+			options = append(options, object{"type": o.Type, "name": o.Name, "value": value})
 		} else if o.Required {
 			return nil, fmt.Errorf("%s needs its option %q", c.Name, o.Name)
 		}
@@ -130,6 +156,7 @@ func (c command) fillIn(text string) ([]object, error) {
 
 // take splits the option's value from the text: a choice, a word, or for the
 // last option all that is left. An optional one may be led by its name.
+// An option named "when" takes all before the word "to", if there is one.
 func (c command) take(text string, last bool) (value, rest string) {
 	word, rest := firstWord(text)
 	if word == c.Name && !c.Required {
@@ -141,6 +168,9 @@ func (c command) take(text string, last bool) (value, rest string) {
 		return "", text
 	case len(c.Choices) == 0 && last:
 		return text, ""
+	case c.Name == "when" && strings.Contains(text, " to "):
+		at := strings.Index(text, " to ")
+		return text[:at], text[at+1:]
 	}
 	return word, rest
 }

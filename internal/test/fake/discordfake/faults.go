@@ -18,6 +18,7 @@ type Fault struct {
 	// such as "/messages". Empty fields match all.
 	Method, Path string
 	Status       int           // such as 429, 500 or 502
+	Code         int           // of the JSON error
 	Times        int           // the default is once
 	RetryAfter   time.Duration // for a 429
 	AfterEffect  bool          // the request takes effect, and then fails
@@ -240,7 +241,7 @@ func (s *Server) limit(header http.Header, r *http.Request) *Fault {
 }
 
 func (f *Fault) write(w http.ResponseWriter) {
-	body := object{"message": http.StatusText(f.Status), "code": 0}
+	body := object{"message": http.StatusText(f.Status), "code": f.Code}
 	if f.Status == http.StatusTooManyRequests {
 		w.Header().Set("Retry-After", strconv.Itoa(int((f.RetryAfter+time.Second-1)/time.Second)))
 		body["retry_after"], body["global"] = f.RetryAfter.Seconds(), w.Header().Get("X-RateLimit-Global") != ""

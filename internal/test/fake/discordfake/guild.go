@@ -43,6 +43,8 @@ type Guild struct {
 type user struct {
 	id, name     string
 	bot, webhook bool
+	dm           *channel // nil until it is opened
+	closedDMs    bool
 }
 
 type role struct {
@@ -88,6 +90,23 @@ func (g *Guild) AddBot(name string) string { return g.addMember(name, true) }
 func (g *Guild) AddAdmin(name string) string {
 	id := g.AddUser(name)
 	g.GiveRole(id, g.AddRole("Admins", Administrator))
+	return id
+}
+
+// AddGuest adds a person who can read the given channels, and by an overwrite in each,
+// none of the others that there are now. Those others are then no longer public.
+func (g *Guild) AddGuest(name string, channels ...string) string {
+	id := g.AddUser(name)
+	defer g.s.lock()()
+	for _, c := range g.channels() {
+		access := overwrite{deny: ViewChannel}
+		if slices.Contains(channels, c.id) {
+			access = overwrite{allow: ViewChannel}
+		}
+		if c.parent == nil {
+			c.update(func() { c.overwrites[id] = access })
+		}
+	}
 	return id
 }
 

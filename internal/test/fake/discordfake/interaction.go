@@ -32,8 +32,9 @@ type interaction struct {
 }
 
 // Command has a user run a slash command, such as "/memory correct D4 we use
-// port 8443". The words fill the registered options in order. It fails where
-// Discord's client would not send the command, or the bot is not connected.
+// port 8443". The words fill the registered options in order, and a mention such
+// as <@12> fills a user option. It fails where Discord's client would not send the
+// command, or the bot is not connected.
 func (s *Server) Command(channel, user, text string) error {
 	defer s.lock()()
 	name, rest := firstWord(strings.TrimPrefix(text, "/"))
@@ -45,7 +46,31 @@ func (s *Server) Command(channel, user, text string) error {
 	if err != nil {
 		return err
 	}
-	return s.interact(must(s.channels, channel), user, object{"type": slashCommand, "name": name, "options": options}, nil)
+	in := must(s.channels, channel)
+	data := object{"type": slashCommand, "name": name, "options": options}
+	if users, members := in.resolve(options); len(users) > 0 {
+		data["resolved"] = object{"users": users, "members": members}
+	}
+	return s.interact(in, user, data, nil)
+}
+
+// resolve describes the people whom user options name, by their ids.
+func (c *channel) resolve(options []object) (users, members object) {
+	users, members = object{}, object{}
+	for _, o := range options {
+		if nested, ok := o["options"].([]object); ok {
+			return c.resolve(nested)
+		}
+		if o["type"] != userOption {
+			continue
+		}
+		u := must(c.s.users, fmt.Sprint(o["value"]))
+		users[u.id] = u.wire()
+		if c.guild != nil && c.guild.members[u.id] != nil {
+			members[u.id] = c.guild.wireBareMember(u.id)
+		}
+	}
+	return users, members
 }
 
 // ContextMenu has a user choose the bot's entry in a message's menu.

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -58,6 +59,7 @@ func (s *Server) routes() http.Handler {
 		"GET /gateway/bot":                   s.getGateway,
 		"GET /users/@me":                     func(*http.Request) (any, *refusal) { return s.bot.wire(), nil },
 		"GET /users/@me/guilds":              s.listGuilds,
+		"POST /users/@me/channels":           s.openDM,
 		"GET /applications/@me":              s.getApplication,
 		"PUT /applications/{app}/commands":   s.putCommands,
 		"GET /guilds/{guild}":                s.inGuild(getGuild),
@@ -163,10 +165,14 @@ func (s *Server) getApplication(*http.Request) (any, *refusal) {
 	return object{"id": s.bot.id, "name": s.bot.name, "flags": flags}, nil
 }
 
-func (s *Server) listGuilds(*http.Request) (any, *refusal) {
+func (s *Server) listGuilds(r *http.Request) (any, *refusal) {
+	limit, err := strconv.Atoi(cmp.Or(r.FormValue("limit"), "200"))
+	if err != nil || limit < 1 || limit > 200 {
+		return nil, invalid("limit must be from 1 to 200")
+	}
 	list := []object{}
 	for _, g := range s.guilds {
-		if g.hasBot() {
+		if g.hasBot() && compareIDs(g.GuildID, r.FormValue("after")) > 0 && len(list) < limit {
 			list = append(list, object{"id": g.GuildID, "name": g.name})
 		}
 	}
@@ -191,7 +197,12 @@ func listChannels(g *Guild, _ *http.Request) (any, *refusal) {
 }
 
 func getMember(g *Guild, r *http.Request) (any, *refusal) {
-	if g.members[r.PathValue("user")] == nil {
+	switch id := r.PathValue("user"); {
+	case !isSnowflake(id):
+		return nil, invalid("user_id must be a snowflake")
+	case g.s.users[id] == nil:
+		return nil, unknown("User", 10013)
+	case g.members[id] == nil:
 		return nil, unknown("Member", 10007)
 	}
 	return g.wireMember(r.PathValue("user")), nil

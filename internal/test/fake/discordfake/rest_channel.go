@@ -36,6 +36,8 @@ func (c *channel) checkSending() *refusal {
 		needed = SendInThreads
 	}
 	switch {
+	case c.kind == dmChannel:
+		return c.s.checkDM(c.recipient)
 	case c.kind == forumChannel:
 		return &refusal{http.StatusBadRequest, 50008, "Cannot send messages in a non-text channel"}
 	case !c.allows(c.s.bot.id, needed):

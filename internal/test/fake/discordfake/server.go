@@ -160,6 +160,11 @@ func (s *Server) newID(at time.Time) string {
 	return strconv.FormatInt((at.UnixMilli()-epoch)<<22|s.counter%(1<<22), 10)
 }
 
+func isSnowflake(id string) bool {
+	_, err := strconv.ParseUint(id, 10, 63)
+	return err == nil
+}
+
 // compareIDs orders snowflakes numerically.
 func compareIDs(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
 
