@@ -118,7 +118,8 @@ func (a *Adapter) membersOnly(ctx context.Context, info *slack.Channel, team str
 }
 
 // Access says which of the channels a person can read: those that they are in
-// and, for a full member, the public ones. Admin covers owners too.
+// and, for a full member, the public ones. A deactivated account reads none.
+// Admin covers owners too.
 func (a *Adapter) Access(ctx context.Context, person chat.UserID, _ chat.ChannelID, channels []chat.ChannelID) (chat.Access, error) {
 	access, err := a.access(ctx, string(person), channels)
 	if err != nil {
@@ -132,8 +133,8 @@ func (a *Adapter) access(ctx context.Context, id string, channels []chat.Channel
 	if err != nil {
 		return access, err
 	}
-	account, err := fetch(ctx, a.api, func() (*slack.User, error) { return a.api.GetUserInfoContext(ctx, id) })
-	if err != nil {
+	account, err := a.api.userInfo(ctx, id)
+	if err != nil || account.Deleted {
 		return access, err
 	}
 	// An outsider can be an admin too, of their own workspace.

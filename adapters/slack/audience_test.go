@@ -163,18 +163,22 @@ func TestAccess(t *testing.T) {
 	w := newWorld(t, slackfake.Options{})
 	admin, guest := w.AddUser(slackfake.User{Admin: true}), w.AddUser(slackfake.User{Guest: true})
 	partner := w.AddUser(slackfake.User{Outsider: true, Admin: true})
+	former := w.AddUser(slackfake.User{Admin: true, Deleted: true})
 	general, unjoined := id(w.general), id(w.AddChannel(slackfake.Channel{Name: "unjoined"}))
-	secret, dm := id(w.channel(slackfake.Channel{Private: true, Members: []string{guest, partner}})), id(w.DM(w.ada))
+	secret, dm := id(w.channel(slackfake.Channel{Private: true, Members: []string{guest, partner, former}})), id(w.DM(w.ada))
 	asked := []chat.ChannelID{general, unjoined, secret, dm, id("C0NONE"), {Platform: chat.Discord, ID: w.general}}
 	for user, want := range map[string]chat.Access{
 		w.ada:   {Readable: []chat.ChannelID{general, unjoined, secret, dm}},
 		admin:   {Readable: []chat.ChannelID{general, unjoined}, Admin: true},
 		guest:   {Readable: []chat.ChannelID{secret}},
 		partner: {Readable: []chat.ChannelID{secret}},
+		former:  {},
 	} {
-		got, err := w.adapter.Access(t.Context(), chat.UserID(user), general, asked)
-		check(t, err)
-		equal(t, "access", got, want)
+		for _, in := range []chat.ChannelID{general, {}} {
+			got, err := w.adapter.Access(t.Context(), chat.UserID(user), in, asked)
+			check(t, err)
+			equal(t, "access", got, want)
+		}
 	}
 	w.Fail("users.conversations", slackfake.Fault{Error: "missing_scope"})
 	got, err := w.adapter.Access(t.Context(), chat.UserID(admin), general, asked)

@@ -23,6 +23,7 @@ const (
 var optionalScopes = map[string]string{
 	"app_mentions:read": "a mention that brings Lorebot into a channel is answered only once its history is read",
 	"files:read":        "only the names of files are kept",
+	"im:write":          "reminders and briefs reach only those who already have a DM with Lorebot",
 	"reactions:read":    "reactions are seen only when history is read",
 }
 

@@ -147,7 +147,12 @@ func refusedToken(err error) bool {
 // refusedChannel reports whether Slack keeps Lorebot out of a channel, or knows no such channel.
 func refusedChannel(err error) bool {
 	return refused(err, "channel_not_found", "not_in_channel", "thread_not_found", "missing_scope",
-		"is_archived", "access_denied", "no_permission", "ekm_access_denied") || refusedPost(err)
+		"is_archived", "access_denied", "no_permission", "ekm_access_denied") || refusedPost(err) || refusedDM(err)
+}
+
+// refusedDM reports whether Slack will not let Lorebot write to a user.
+func refusedDM(err error) bool {
+	return refused(err, "user_not_found", "user_not_visible", "user_disabled", "cannot_dm_bot", "invalid_user_combination", "messages_tab_disabled")
 }
 
 // refusedPost reports whether a rule forbids Lorebot to post in a place, as in a

@@ -26,6 +26,7 @@ type directory struct {
 	self  identity
 	users map[string]user
 	bots  map[string]string // their names
+	dms   map[string]string // the id of each user's DM with Lorebot
 	// valid is when events were last missed. What was learned earlier will do for
 	// a name, but not for an audience.
 	valid time.Time
@@ -44,7 +45,10 @@ type cachedChannel struct {
 }
 
 func newDirectory(api *client) *directory {
-	return &directory{api: api, loadingUsers: semaphore.NewWeighted(1), users: map[string]user{}, bots: map[string]string{}, channels: map[string]cachedChannel{}}
+	return &directory{
+		api: api, loadingUsers: semaphore.NewWeighted(1),
+		users: map[string]user{}, bots: map[string]string{}, dms: map[string]string{}, channels: map[string]cachedChannel{},
+	}
 }
 
 func (d *directory) lock() func() {
@@ -106,7 +110,7 @@ func (d *directory) user(ctx context.Context, id string) (user, error) {
 		return u, nil
 	}
 	asked := time.Now()
-	found, err := fetch(ctx, d.api, func() (*slack.User, error) { return d.api.GetUserInfoContext(ctx, id) })
+	found, err := d.api.userInfo(ctx, id)
 	if refused(err, "user_not_found", "user_not_visible") {
 		found = &slack.User{ID: id}
 	} else if err != nil {
@@ -250,10 +254,14 @@ func (d *directory) publicChannels(ctx context.Context) (map[string]bool, error)
 // memberships returns the channels and DMs that a user is in, of those that
 // Lorebot can see. With no user, they are Lorebot's own.
 func (d *directory) memberships(ctx context.Context, user string) ([]slack.Channel, error) {
+	return d.conversations(ctx, user, "public_channel", "private_channel", "mpim", "im")
+}
+
+// conversations returns those of a user's memberships that are of the given types.
+func (d *directory) conversations(ctx context.Context, user string, types ...string) ([]slack.Channel, error) {
 	return fetchAll(ctx, d.api, func(cursor string) ([]slack.Channel, string, error) {
 		return d.api.GetConversationsForUserContext(ctx, &slack.GetConversationsForUserParameters{
-			UserID: user, Cursor: cursor, Limit: listPage - 1,
-			Types: []string{"public_channel", "private_channel", "mpim", "im"},
+			UserID: user, Cursor: cursor, Limit: listPage - 1, Types: types,
 		})
 	})
 }

@@ -66,12 +66,12 @@ func (s *session) interaction(ctx context.Context, r reader, request *socketmode
 	switch {
 	case in.Command != "":
 		text := strings.TrimSpace(s.standardName(in.Command) + " " + r.plain(in.Text))
-		s.emit(chat.CommandInvoked{Conversation: to.conversation, User: author, Text: text, Responder: to})
+		s.emit(chat.CommandInvoked{Conversation: to.conversation, User: author, Text: text, Mentioned: r.firstMentioned(in.Text), Responder: to})
 	case in.Type == "message_action" && in.CallbackID == summaryShortcut:
 		to.conversation.Thread = chat.MessageID(in.Message.Thread)
 		s.emit(chat.CommandInvoked{Conversation: to.conversation, User: author, Text: summaryCommand, Responder: to})
 	case in.Type == "block_actions" && len(in.Actions) > 0:
-		to.conversation.Thread = chat.MessageID(strings.TrimPrefix(in.Actions[0].BlockID, buttonsBlock))
+		to.conversation.Thread = threadOfBlock(in.Actions[0].BlockID)
 		to.replaceable = in.Container.IsEphemeral
 		s.emit(chat.ButtonPressed{Conversation: to.conversation, User: author, Action: in.Actions[0].Value, Responder: to})
 	}

@@ -2,6 +2,7 @@ package slack_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/lorebot/lorebot/adapters/slack"
@@ -90,4 +91,45 @@ func TestAWhisperUnderAMessageWithoutRepliesShowsInTheChannel(t *testing.T) {
 	whisper := w.adapter.Whisper(thread(w.general, w.Say(w.general, w.ada, "help")), chat.UserID(w.ada))
 	check(t, whisper.Respond(t.Context(), chat.Reply{Markdown: "psst"}))
 	equal(t, "replies", shown(w.Ephemerals(w.ada)), []string{"psst"})
+}
+
+func TestACommandNamesTheFirstPersonThatItMentions(t *testing.T) {
+	w := newWorld(t, slackfake.Options{})
+	bo, app := w.AddUser(slackfake.User{Name: "Bo & Co"}), w.AddUser(slackfake.User{Name: "CI", Bot: true})
+	w.start()
+	for text, want := range map[string]chat.Author{
+		"<@" + bo + "|bo> <@" + w.ada + ">":                                         {ID: chat.UserID(bo), Name: "Bo & Co"},
+		slackfake.Mention + " <@" + app + "> <#" + w.general + "> <@" + w.ada + ">": {ID: chat.UserID(w.ada), Name: "Ada"},
+		"<@U0UNSEEN|cy>":                      {ID: "U0UNSEEN", Name: "cy"},
+		"@Ada &lt;@" + w.ada + "&gt; <!here>": {},
+	} {
+		w.Slash(w.general, w.ada, "/memory tasks "+text)
+		got := await[chat.CommandInvoked](w)
+		equal(t, text, got.Mentioned, want)
+		equal(t, got.Text+" has the name", strings.Contains(got.Text, "@"+want.Name), true)
+	}
+}
+
+func TestEachItemHasItsOwnButton(t *testing.T) {
+	w := newWorld(t, slackfake.Options{})
+	w.start()
+	parent := w.Say(w.general, w.ada, "parent")
+	w.Reply(w.general, parent, w.ada, "reply")
+	in := thread(w.general, parent)
+	reply := chat.Reply{Markdown: "**Tasks**", Buttons: []chat.Button{{Label: "Next", Action: "next"}}, Items: []chat.Item{
+		{Markdown: "1. Renew the certs, @here", Button: chat.Button{Label: "Done G1", Action: "done G1"}},
+		{Markdown: "2. Wait"},
+		{Markdown: "3. Ship <!channel>", Button: chat.Button{Label: "Done G3", Action: "done G3"}},
+	}}
+	check(t, w.adapter.Post(t.Context(), chat.Post{Conversation: in, Reply: reply}))
+	check(t, w.adapter.Whisper(in, chat.UserID(w.ada)).Respond(t.Context(), reply))
+	for _, post := range []slackfake.Post{w.Posts(w.general)[0], w.Ephemerals(w.ada)[0]} {
+		equal(t, "text", post.Text, "*Tasks*\n\n1. Renew the certs, @here\n\n2. Wait\n\n3. Ship <!channel>")
+		equal(t, "buttons", labels(post), []string{"Done G1", "Done G3", "Next"})
+		equal(t, "notified", post.Notified, nil)
+		w.Press(post, w.ada, "Done G3")
+		press := await[chat.ButtonPressed](w)
+		equal(t, "action", press.Action, "done G3")
+		equal(t, "conversation", press.Conversation, in)
+	}
 }

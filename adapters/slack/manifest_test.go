@@ -40,6 +40,8 @@ func TestTheManifestHasJustTheScopesThatAreUsed(t *testing.T) {
 	w.Slash(w.general, w.ada, "/summary")
 	await[chat.CommandInvoked](w)
 	check(t, w.adapter.Post(t.Context(), w.post("hello")))
+	_, err := w.adapter.OpenDM(t.Context(), chat.UserID(w.ada))
+	check(t, err)
 	equal(t, "scopes", parseManifest(t, slack.Manifest(w.options)).OAuthConfig.Scopes.Bot, w.NeededScopes())
 }
 
@@ -100,8 +102,12 @@ func TestCheckNamesWhatIsWrongAndOpensNoSocket(t *testing.T) {
 	older = w.adapter.Check(t.Context())[1]
 	equal(t, "also without files", older.OK && strings.Contains(older.Detail, "only the names of files are kept"), true)
 
+	w.RevokeScope("im:write")
+	older = w.adapter.Check(t.Context())[1]
+	equal(t, "also without starting DMs", older.OK && strings.Contains(older.Detail, "only those who already have a DM"), true)
+
 	w.RevokeScope("chat:write")
-	equal(t, "scopes", w.adapter.Check(t.Context())[1], checkup.Fail("Slack scopes", "missing app_mentions:read, chat:write, files:read, reactions:read",
+	equal(t, "scopes", w.adapter.Check(t.Context())[1], checkup.Fail("Slack scopes", "missing app_mentions:read, chat:write, files:read, im:write, reactions:read",
 		"paste the output of `bot manifest` into the app's App Manifest page, then reinstall the app"))
 
 	w.Fail("auth.test", slackfake.Fault{Error: "service_unavailable"})

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+
+	"github.com/lorebot/lorebot/chat"
 )
 
 var (
@@ -39,7 +41,7 @@ func (r reader) resolve(token string) string {
 	target, label, _ := strings.Cut(token[1:len(token)-1], "|")
 	switch id := target[1:]; target[0] {
 	case '@':
-		return "@" + escaper.Replace(cmp.Or(r.user(id).name(), unescaper.Replace(label), id))
+		return "@" + escaper.Replace(r.mentionedName(id, label))
 	case '#':
 		if label == "" {
 			label = cmp.Or(r.channelName(id), "private-channel")
@@ -57,6 +59,22 @@ func (r reader) resolve(token string) string {
 		return cmp.Or(label, target)
 	}
 	return label + " (" + target + ")"
+}
+
+// mentionedName returns the name by which the mention <@id|label> is shown.
+func (r reader) mentionedName(id, label string) string {
+	return cmp.Or(r.user(id).name(), unescaper.Replace(label), id)
+}
+
+// firstMentioned returns the first person whom markup mentions, or zero. Bots are passed over.
+func (r reader) firstMentioned(markup string) chat.Author {
+	for _, found := range token.FindAllString(markup, -1) {
+		target, label, _ := strings.Cut(found[1:len(found)-1], "|")
+		if id, isUser := strings.CutPrefix(target, "@"); isUser && id != r.self.user && r.user(id).isPerson() {
+			return chat.Author{ID: chat.UserID(id), Name: r.mentionedName(id, label)}
+		}
+	}
+	return chat.Author{}
 }
 
 func (r reader) mentionsSelf(markup string) bool { return r.findMention(markup) != nil }

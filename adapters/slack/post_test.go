@@ -25,6 +25,15 @@ func shown(posts []slackfake.Post) (all []string) {
 	return all
 }
 
+func labels(posts ...slackfake.Post) (all []string) {
+	for _, post := range posts {
+		for _, button := range post.Buttons {
+			all = append(all, button.Label)
+		}
+	}
+	return all
+}
+
 // long returns Markdown that takes two messages.
 func long() string { return strings.Repeat("A paragraph of the answer.\n\n", 400) }
 
@@ -70,6 +79,32 @@ func TestALongReplyIsSplitWithItsFencesClosedAndItsButtonsLast(t *testing.T) {
 		rejoined.WriteString(lines)
 	}
 	equal(t, "code", rejoined.String(), code.String())
+}
+
+func TestItemsThatOutgrowAMessageGoOnInTheNext(t *testing.T) {
+	for name, test := range map[string]struct {
+		count int
+		text  string
+	}{
+		"longer once escaped": {5, strings.Repeat("& ", 590)},
+		"too many blocks":     {60, "short"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, slackfake.Options{})
+			post := w.post("")
+			var want []string
+			for i := range test.count {
+				want = append(want, fmt.Sprint("Done ", i))
+				post.Reply.Items = append(post.Reply.Items, chat.Item{Markdown: "- " + test.text, Button: chat.Button{Label: want[i], Action: "done"}})
+			}
+			post.Reply.Buttons = []chat.Button{{Label: "Next", Action: "next"}}
+			check(t, w.adapter.Post(t.Context(), post))
+			posts := w.Posts(w.general)
+			equal(t, "is split", len(posts) > 1, true)
+			equal(t, "starts with an item", strings.HasPrefix(posts[0].Text, "• "), true)
+			equal(t, "buttons", labels(posts...), append(want, "Next"))
+		})
+	}
 }
 
 func TestEachPartIsPostedOnce(t *testing.T) {

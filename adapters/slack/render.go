@@ -2,10 +2,10 @@ package slack
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/slack-go/slack"
 
@@ -15,15 +15,13 @@ import (
 
 const (
 	maxSection = 3000
-	// sectionsPerMessage keeps clear of the 13,000 or so characters at which Slack
+	// maxMessage keeps clear of the 13,000 or so characters at which Slack
 	// refuses a message's blocks.
-	sectionsPerMessage = 3
-	maxButtonLabel     = 75
-	maxFallback        = 200
-
-	// buttonsBlock starts the id of a block of buttons. The thread's id follows,
-	// since a press under an ephemeral message need not say where it happened.
-	buttonsBlock = "buttons:"
+	maxMessage = 3 * maxSection
+	// maxSections leaves one of a message's 50 blocks for its buttons.
+	maxSections    = 49
+	maxButtonLabel = 75
+	maxFallback    = 200
 
 	// guard is a soft hyphen. mrkdwn has no escape for its style markers, but it
 	// ignores those that touch this invisible character.
@@ -67,33 +65,80 @@ func literal(text string) string {
 type part struct {
 	fallback string // for notifications and screen readers
 	blocks   []slack.Block
+	size     int // of its sections' texts, in characters
 }
 
 // render returns a reply as one message or more, with its buttons under the last.
 func render(reply chat.Reply, thread chat.MessageID) []part {
-	sections := markdown.Render(reply.Markdown, mrkdwn(), maxSection)
-	if len(sections) == 0 {
-		sections = []string{"…"} // Slack refuses an empty message
+	body := sections(reply, "", thread)
+	if len(body) == 0 {
+		body = append(body, newSection("…")) // Slack refuses an empty message
 	}
 	var parts []part
-	for texts := range slices.Chunk(sections, sectionsPerMessage) {
-		p := part{fallback: escaper.Replace(shorten(reader{source: idSource{}}.plain(texts[0]), maxFallback))}
-		for _, text := range texts {
-			// Verbatim, or a bare @here would ping.
-			p.blocks = append(p.blocks, slack.NewSectionBlock(slack.NewTextBlockObject(slack.MarkdownType, text, false, true),
-				nil, nil, slack.SectionBlockOptionExpand(true)))
+	for _, section := range body {
+		size := utf8.RuneCountInString(section.Text.Text)
+		if n := len(parts); n == 0 || parts[n-1].size+size > maxMessage || len(parts[n-1].blocks) == maxSections {
+			parts = append(parts, part{fallback: escaper.Replace(shorten(reader{source: idSource{}}.plain(section.Text.Text), maxFallback))})
 		}
-		parts = append(parts, p)
+		last := &parts[len(parts)-1]
+		last.blocks, last.size = append(last.blocks, section), last.size+size
 	}
-	var buttons []slack.BlockElement
-	for i, button := range reply.Buttons {
-		label := slack.NewTextBlockObject(slack.PlainTextType, shorten(button.Label, maxButtonLabel), false, false)
-		buttons = append(buttons, slack.NewButtonBlockElement(strconv.Itoa(i), button.Action, label))
-	}
-	if last := &parts[len(parts)-1]; len(buttons) > 0 {
-		last.blocks = append(last.blocks, slack.NewActionBlock(buttonsBlock+string(thread), buttons...))
+	if last := &parts[len(parts)-1]; len(reply.Buttons) > 0 {
+		last.blocks = append(last.blocks, buttonRow(reply.Buttons, blockID("buttons", thread)))
 	}
 	return parts
+}
+
+// sections returns a reply's text, and then its items, each with its button beside it.
+// The ids of the items' blocks start with prefix.
+func sections(reply chat.Reply, prefix string, thread chat.MessageID) []*slack.SectionBlock {
+	all := textSections(reply.Markdown)
+	for i, item := range reply.Items {
+		own := textSections(item.Markdown)
+		if item.Button != (chat.Button{}) && len(own) > 0 {
+			own[0].BlockID = blockID(prefix+"item"+strconv.Itoa(i), thread)
+			own[0].Accessory = slack.NewAccessory(newButton(item.Button, 0))
+		}
+		all = append(all, own...)
+	}
+	return all
+}
+
+func textSections(text string) []*slack.SectionBlock {
+	var all []*slack.SectionBlock
+	for _, markup := range markdown.Render(text, mrkdwn(), maxSection) {
+		all = append(all, newSection(markup))
+	}
+	return all
+}
+
+func newSection(markup string) *slack.SectionBlock {
+	// Verbatim, or a bare @here would ping.
+	return slack.NewSectionBlock(slack.NewTextBlockObject(slack.MarkdownType, markup, false, true), nil, nil, slack.SectionBlockOptionExpand(true))
+}
+
+func buttonRow(buttons []chat.Button, id string) *slack.ActionBlock {
+	elements := make([]slack.BlockElement, len(buttons))
+	for i, button := range buttons {
+		elements[i] = newButton(button, i)
+	}
+	return slack.NewActionBlock(id, elements...)
+}
+
+// newButton returns the button that has the given index in its block.
+func newButton(button chat.Button, index int) *slack.ButtonBlockElement {
+	label := slack.NewTextBlockObject(slack.PlainTextType, shorten(button.Label, maxButtonLabel), false, false)
+	return slack.NewButtonBlockElement(strconv.Itoa(index), button.Action, label)
+}
+
+// blockID returns the id of a block with buttons, whose name must be unique in its message.
+// The id holds the thread, since a press under an ephemeral message need not say where it happened.
+func blockID(name string, thread chat.MessageID) string { return name + ":" + string(thread) }
+
+// threadOfBlock returns the thread that [blockID] was given.
+func threadOfBlock(id string) chat.MessageID {
+	_, thread, _ := strings.Cut(id, ":")
+	return chat.MessageID(thread)
 }
 
 func (p part) content() slack.MsgOption {

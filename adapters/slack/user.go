@@ -2,6 +2,7 @@ package slack
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"time"
 
@@ -34,6 +35,11 @@ type user struct {
 	learned time.Time
 }
 
+// userInfo asks Slack for an account, past the directory's cache.
+func (c *client) userInfo(ctx context.Context, id string) (*slack.User, error) {
+	return fetch(ctx, c, func() (*slack.User, error) { return c.GetUserInfoContext(ctx, id) })
+}
+
 func fromSDK(u *slack.User) user {
 	out := user{
 		ID: u.ID, Team: u.TeamID, Name: u.Name, RealName: u.RealName,
@@ -46,6 +52,9 @@ func fromSDK(u *slack.User) user {
 }
 
 func (u user) name() string { return cmp.Or(u.Profile.name(), u.RealName, u.Name) }
+
+// isPerson reports whether an account is neither a bot's nor Slack's own.
+func (u user) isPerson() bool { return !u.IsBot && systemUsers[u.ID] == "" }
 
 func (u user) isFullMember(team string) bool {
 	belongs := u.Team == team || slices.Contains(u.Enterprise.Teams, team)

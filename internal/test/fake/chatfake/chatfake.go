@@ -38,6 +38,16 @@ type Workspace interface {
 	AddUser(name string) chat.UserID
 	AddAdmin(name string) chat.UserID
 	AddBot(name string) chat.UserID
+	// AddGuest adds someone who can read only the given channels. On Discord that is a
+	// member who is denied the other channels that exist so far.
+	AddGuest(name string, channels ...chat.ConversationID) chat.UserID
+	// RemoveUser deactivates someone, or takes them off the server.
+	RemoveUser(user chat.UserID)
+	// SetZone sets someone's time zone, such as "Europe/Berlin", if the platform gives bots any.
+	SetZone(user chat.UserID, zone string) (isGiven bool)
+	// CloseDMs has someone refuse the bot's DMs, if the platform lets them.
+	CloseDMs(user chat.UserID) (isPossible bool)
+
 	// AddChannel makes a public channel, and AddPrivateChannel a private one, with
 	// the bot in it.
 	AddChannel(name string, members ...chat.UserID) chat.ConversationID
@@ -45,6 +55,9 @@ type Workspace interface {
 	DM(user chat.UserID) chat.ConversationID
 	Thread(channel chat.ConversationID, parent chat.MessageID) chat.ConversationID
 
+	// Join lets someone into a private channel, and Leave takes them out of it.
+	Join(channel chat.ConversationID, user chat.UserID)
+	Leave(channel chat.ConversationID, user chat.UserID)
 	InviteBot(channel chat.ConversationID)
 	RemoveBot(channel chat.ConversationID)
 	MakePrivate(channel chat.ConversationID)
@@ -55,6 +68,8 @@ type Workspace interface {
 type People interface {
 	// Mention is the markup that addresses the bot.
 	Mention() string
+	// Tag is the markup that mentions a person. Command takes it too.
+	Tag(user chat.UserID) string
 	Say(in chat.ConversationID, user chat.UserID, text string) chat.MessageID
 	SayAt(in chat.ConversationID, user chat.UserID, text string, at time.Time) chat.MessageID
 	// Reply answers a message of a channel as people do there: in its thread on Slack, and
@@ -80,6 +95,8 @@ type People interface {
 	Command(in chat.ConversationID, user chat.UserID, text string) error
 	// Shortcut chooses the bot's entry in a message's menu.
 	Shortcut(in chat.ConversationID, id chat.MessageID, user chat.UserID) error
+	// OpenHome has someone look at the bot's own page, if the platform has one.
+	OpenHome(user chat.UserID) (hasHome bool)
 }
 
 // Screen is what people see of the bot.
@@ -91,6 +108,8 @@ type Screen interface {
 	Replies(in chat.ConversationID, to chat.MessageID) []Post
 	// Private returns what the bot has shown to one person alone, oldest first.
 	Private(user chat.UserID) []Post
+	// Home returns the bot's own page as one person sees it. It is zero until published.
+	Home(user chat.UserID) Post
 	// Offences lists what the bot should never do: notify someone, have a link
 	// unfurled, or break one of the platform's rules.
 	Offences() []string
@@ -140,7 +159,7 @@ type Fault struct {
 type Post struct {
 	// Markup is what the platform was sent. Text is that with its escapes undone.
 	Markup, Text string
-	Buttons      []string // their labels
+	Buttons      []string // their labels, the items' first
 	// Press has someone press one of the buttons.
 	Press func(user chat.UserID, label string) error
 }

@@ -66,6 +66,39 @@ func (s *slackDriver) AddBot(name string) chat.UserID {
 	return s.user(slackfake.User{Name: name, Bot: true})
 }
 
+func (s *slackDriver) AddGuest(name string, channels ...chat.ConversationID) chat.UserID {
+	guest := s.user(slackfake.User{Name: name, Guest: true})
+	for _, channel := range channels {
+		s.Join(channel, guest)
+	}
+	return guest
+}
+
+func (s *slackDriver) Join(channel chat.ConversationID, user chat.UserID) {
+	s.AddMember(channel.Channel.ID, string(user))
+}
+
+func (s *slackDriver) Leave(channel chat.ConversationID, user chat.UserID) {
+	s.RemoveMember(channel.Channel.ID, string(user))
+}
+
+func (s *slackDriver) RemoveUser(user chat.UserID) {
+	s.ChangeUser(string(user), func(u *slackfake.User) { u.Deleted = true })
+}
+
+func (s *slackDriver) SetZone(user chat.UserID, zone string) bool {
+	s.ChangeUser(string(user), func(u *slackfake.User) { u.Zone = zone })
+	return true
+}
+
+// CloseDMs reports false: Slack gives a person no way to refuse an app's DMs.
+func (*slackDriver) CloseDMs(chat.UserID) bool { return false }
+
+func (*slackDriver) Tag(user chat.UserID) string { return "<@" + string(user) + ">" }
+
+func (*slackDriver) OpenHome(chat.UserID) bool { return false }
+func (*slackDriver) Home(chat.UserID) Post     { return Post{} }
+
 func (s *slackDriver) user(user slackfake.User) chat.UserID {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -83,7 +116,7 @@ func (s *slackDriver) AddPrivateChannel(name string, members ...chat.UserID) cha
 }
 
 func (s *slackDriver) DM(user chat.UserID) chat.ConversationID {
-	return s.channel(s.Server.DM(string(user)))
+	return chat.ChannelID{Platform: chat.Slack, ID: s.Server.DM(string(user))}.Main()
 }
 
 func (s *slackDriver) channel(id string) chat.ConversationID {
@@ -218,7 +251,7 @@ func (s *slackDriver) Offences() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var posts []slackfake.Post
-	for _, channel := range s.channels {
+	for _, channel := range slices.Concat(s.channels, s.DMs()) {
 		posts = append(posts, s.Server.Posts(channel)...)
 	}
 	for _, user := range s.users {

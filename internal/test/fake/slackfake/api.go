@@ -35,6 +35,7 @@ var methods = map[string]method{
 	"conversations.info":    {(*Server).channelInfo, "", 50},
 	"conversations.list":    {(*Server).channelList, "channels:read", 20},
 	"conversations.members": {(*Server).channelMembers, "", 100},
+	"conversations.open":    {(*Server).openDM, "im:write", 50},
 	"conversations.replies": {(*Server).replies, "", 50},
 	"files.info":            {(*Server).fileInfo, "files:read", 100},
 	"users.conversations":   {(*Server).userChannels, "", 50},
@@ -155,6 +156,24 @@ func (s *Server) channelMembers(r request) (object, refusal) {
 		return nil, refused
 	}
 	return pageOf(s, r, "members", c.Members)
+}
+
+// openDM opens a DM with one user. The fake has no use for the method's group DMs.
+func (s *Server) openDM(r request) (object, refusal) {
+	switch u := s.users[r.Get("users")]; {
+	case r.Get("users") == "":
+		return nil, "users_list_not_supplied"
+	case u == nil:
+		return nil, "user_not_found"
+	case u.Deleted:
+		return nil, "user_disabled"
+	case u.Bot:
+		return nil, "cannot_dm_bot"
+	case r.flag("return_im"):
+		return object{"channel": s.dm(u.ID).object()}, ""
+	default:
+		return object{"channel": object{"id": s.dm(u.ID).ID}}, ""
+	}
 }
 
 func (s *Server) userChannels(r request) (object, refusal) {

@@ -37,7 +37,7 @@ func install(manifest []byte) app {
 	if !a.restricted {
 		a.OAuth.Scopes.Bot = []string{
 			"app_mentions:read", "channels:history", "channels:read", "chat:write", "commands", "files:read", "groups:history",
-			"groups:read", "im:history", "im:read", "mpim:history", "mpim:read", "reactions:read", "users:read",
+			"groups:read", "im:history", "im:read", "im:write", "mpim:history", "mpim:read", "reactions:read", "users:read",
 		}
 		a.Features.Shortcuts = []shortcut{{CallbackID: "summary"}}
 	} else if err := json.Unmarshal(manifest, &a); err != nil {

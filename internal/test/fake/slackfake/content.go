@@ -15,6 +15,7 @@ const (
 	maxSection     = 3000
 	maxHeader      = 150
 	maxAllBlocks   = 12000
+	maxBlockID     = 255
 	maxButtonLabel = 75
 	maxButtonValue = 2000
 )
@@ -35,12 +36,13 @@ type content struct {
 
 // block is a block or one of its elements.
 type block struct {
-	Type     string     `json:"type"`
-	Text     textObject `json:"text"`
-	Elements []block    `json:"elements"`
-	BlockID  string     `json:"block_id"`
-	ActionID string     `json:"action_id"`
-	Value    string     `json:"value"`
+	Type      string     `json:"type"`
+	Text      textObject `json:"text"`
+	Elements  []block    `json:"elements"`
+	Accessory *block     `json:"accessory"`
+	BlockID   string     `json:"block_id"`
+	ActionID  string     `json:"action_id"`
+	Value     string     `json:"value"`
 }
 
 type textObject struct {
@@ -69,7 +71,7 @@ func (p *Post) show(said content) refusal {
 	if len(said.Blocks) > 0 && json.Unmarshal(said.Blocks, &blocks) != nil {
 		return "invalid_blocks_format"
 	}
-	if len(blocks) > maxBlocks || slices.ContainsFunc(blocks, block.invalid) {
+	if len(blocks) > maxBlocks || slices.ContainsFunc(blocks, block.invalid) || hasBadID(blocks) {
 		return "invalid_blocks"
 	}
 	var (
@@ -78,7 +80,7 @@ func (p *Post) show(said content) refusal {
 		notified = pings(said.Text, said.LinkNames)
 	)
 	for _, b := range blocks {
-		for _, e := range b.Elements {
+		for _, e := range b.buttons() {
 			buttons = append(buttons, Button{Label: e.Text.Text, Value: e.Value, blockID: b.BlockID, actionID: e.ActionID})
 		}
 		if b.Text.Text != "" {
@@ -107,7 +109,7 @@ func (p *Post) show(said content) refusal {
 func (b block) invalid() bool {
 	switch b.Type {
 	case "section":
-		return !b.Text.within(maxSection)
+		return !b.Text.within(maxSection) || b.Accessory != nil && !b.Accessory.isButton()
 	case "header":
 		return !b.Text.within(maxHeader)
 	case "markdown":
@@ -117,7 +119,7 @@ func (b block) invalid() bool {
 	case "actions":
 		ids := map[string]bool{}
 		for _, e := range b.Elements {
-			if e.Type != "button" || !e.Text.within(maxButtonLabel) || len(e.Value) > maxButtonValue || ids[e.ActionID] {
+			if !e.isButton() || ids[e.ActionID] {
 				return true
 			}
 			ids[e.ActionID] = true
@@ -125,6 +127,30 @@ func (b block) invalid() bool {
 		return len(ids) == 0
 	}
 	return true
+}
+
+func (b block) isButton() bool {
+	return b.Type == "button" && b.Text.Type == "plain_text" && b.Text.within(maxButtonLabel) && len(b.Value) <= maxButtonValue
+}
+
+// buttons returns the button beside a section, or those of a row.
+func (b block) buttons() []block {
+	if b.Accessory != nil {
+		return []block{*b.Accessory}
+	}
+	return b.Elements
+}
+
+// hasBadID reports whether a block's id is too long, or is another block's too.
+func hasBadID(blocks []block) bool {
+	seen := map[string]bool{}
+	for _, b := range blocks {
+		if len(b.BlockID) > maxBlockID || b.BlockID != "" && seen[b.BlockID] {
+			return true
+		}
+		seen[b.BlockID] = true
+	}
+	return false
 }
 
 func pings(text string, bareToo bool) []string {

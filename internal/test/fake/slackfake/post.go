@@ -26,7 +26,7 @@ type Post struct {
 	Updates int
 }
 
-// Button is a button under a [Post].
+// Button is a button of a [Post], beside one of its sections or under them.
 type Button struct{ Label, Value, blockID, actionID string }
 
 // Posts returns the bot's public messages in a channel and its threads, oldest first.

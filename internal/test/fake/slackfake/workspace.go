@@ -11,6 +11,7 @@ import (
 type User struct {
 	ID       string // made up when empty
 	Name     string
+	Zone     string // such as "Europe/Berlin"
 	Admin    bool
 	Guest    bool
 	Outsider bool // belongs to another organisation, through Slack Connect
@@ -71,7 +72,7 @@ func (u *User) object() object {
 	}
 	return object{
 		"id": u.ID, "team_id": team, "name": strings.ToLower(u.Name), "real_name": u.Name, "deleted": u.Deleted,
-		"is_admin": u.Admin, "is_restricted": u.Guest, "is_bot": u.Bot,
+		"is_admin": u.Admin, "is_restricted": u.Guest, "is_bot": u.Bot, "tz": u.Zone,
 		"profile": object{"real_name": u.Name, "display_name": ""},
 	}
 }
@@ -88,6 +89,13 @@ func (s *Server) AddUser(u User) string {
 	return u.ID
 }
 
+// ChangeUser changes a user, and tells the bot.
+func (s *Server) ChangeUser(id string, change func(*User)) {
+	defer s.lock()()
+	change(s.user(id))
+	s.announce("user_change", object{"user": s.user(id).object()})
+}
+
 // AddChannel adds a channel, with no event, and returns its id.
 func (s *Server) AddChannel(c Channel) string {
 	defer s.lock()()
@@ -100,6 +108,10 @@ func (s *Server) AddChannel(c Channel) string {
 // DM returns the id of the bot's DM with a user, or its group DM with several.
 func (s *Server) DM(users ...string) string {
 	defer s.lock()()
+	return s.dm(users...).ID
+}
+
+func (s *Server) dm(users ...string) *channel {
 	id := "D" + strings.Join(users, "")
 	if s.channels[id] == nil {
 		s.channels[id] = &channel{
@@ -108,7 +120,13 @@ func (s *Server) DM(users ...string) string {
 			messages: map[string]*message{},
 		}
 	}
-	return id
+	return s.channels[id]
+}
+
+// DMs returns the ids of the bot's DMs and group DMs, whoever opened them.
+func (s *Server) DMs() []string {
+	defer s.lock()()
+	return slices.DeleteFunc(sortedKeys(s.channels), func(id string) bool { return !s.channels[id].direct })
 }
 
 // AddMember adds a user to a channel.
