@@ -70,7 +70,9 @@ type Entry struct {
 	Reason       string  `json:"reason,omitempty"`
 	ReasonSource *Source `json:"reason_source,omitempty"`
 	Owner        string  `json:"owner,omitempty"`
-	Due          string  `json:"due,omitempty"` // YYYY-MM-DD
+	// OwnerID is empty unless it is known which person the owner is.
+	OwnerID chat.UserID `json:"owner_id,omitempty"`
+	Due     string      `json:"due,omitempty"` // YYYY-MM-DD
 	// Until is the day on which it lapses, as YYYY-MM-DD.
 	Until string `json:"until,omitempty"`
 	// Outcome says how a goal or a problem was resolved.
@@ -134,6 +136,9 @@ func (m *Memory) view(within scope.Scope, entry storage.Entry) Entry {
 	due, _ := entry.Latest(storage.Scheduled)
 	until, _ := entry.Latest(storage.Limited)
 	view.Owner, view.Due, view.Until = owner.Text, due.Text, until.Text
+	if owner.Owner != storage.ErasedOwner {
+		view.OwnerID = owner.Owner
+	}
 	if note, ok := entry.Latest(storage.Corrected); ok {
 		view.CorrectedBy = sourceOf(note)
 	}
@@ -151,8 +156,12 @@ func (m *Memory) view(within scope.Scope, entry storage.Entry) Entry {
 func (m *Memory) views(within scope.Scope, entries ...storage.Entry) (views []Entry, err error) {
 	views = make([]Entry, len(entries))
 	chains := m.ledger.Within(within.Contains)
+	var unidentified []int
 	for i, entry := range entries {
 		views[i] = m.view(within, entry)
+		if owner, assigned := entry.Latest(storage.Assigned); assigned && owner.Owner == "" {
+			unidentified = append(unidentified, i)
+		}
 		if views[i].ReplacedBy, err = chains.ReplacedBy(entry); err != nil {
 			return nil, err
 		}
@@ -164,5 +173,5 @@ func (m *Memory) views(within scope.Scope, entries ...storage.Entry) (views []En
 			views[i].Replaces = append(views[i].Replaces, ledger.Label(predecessor))
 		}
 	}
-	return views, nil
+	return views, m.identifyOwners(within, views, unidentified)
 }

@@ -38,7 +38,7 @@ func (s *Store) NewEntryID() EntryID { return EntryID(s.lastEntry.Add(1)) }
 //   - a new [Replaced] note names a successor that is dormant or missing after the change.
 //
 // A summary's basis may name entries of the same change. Credentials in a person's
-// notes are masked.
+// notes are masked, and an owner who was erased since being named becomes [ErasedOwner].
 //
 // # Withdrawal
 //
@@ -109,7 +109,7 @@ func (t *txn) commitEntries(entries []Entry) {
 		old, _ := t.entry(entry.ID)
 		require(entry.Revision == old.Revision, "entry", entry.ID)
 		entry = entry.withLinksAsNotes()
-		entry.Notes = convert(entry.Notes, masked)
+		entry.Notes = convert(t.withoutErasedOwners(entry), masked)
 		if entry.Forgotten {
 			entry.Notes = nil
 		}

@@ -52,7 +52,7 @@ type Act uint8
 const (
 	Stated    Act = iota + 1 // Text is the entry
 	Explained                // Text is its reason
-	Assigned                 // Text is its owner
+	Assigned                 // Text is its owner's name, and Owner their id
 	Scheduled                // Text is its due date, as YYYY-MM-DD, or empty if it was put off without one
 	Confirmed                // it was said again
 	Resolved                 // the goal is done, or the problem solved; Text is any outcome
@@ -81,6 +81,8 @@ type Note struct {
 	Origin    Origin
 	Text      string
 	Successor EntryID
+	// Owner is empty if an [Assigned] note has only a name. See also [ErasedOwner].
+	Owner chat.UserID
 	// About is the source of the note that a [ChangeExplained] one explains.
 	About chat.MessageID
 	// Reaction is set if the note rests on a reaction to its source, and names that.

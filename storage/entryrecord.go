@@ -29,6 +29,7 @@ type noteRecord struct {
 	Outdated     bool               `cbor:"11,keyasint,omitempty"`
 	About        chat.MessageID     `cbor:"12,keyasint,omitempty"`
 	Reaction     string             `cbor:"13,keyasint,omitempty"`
+	Owner        chat.UserID        `cbor:"14,keyasint,omitempty"`
 }
 
 // entry returns an entry, or the zero one, which is dormant.
@@ -64,6 +65,7 @@ func (t *txn) publicNote(r noteRecord) Note {
 		Origin:    r.Origin,
 		Text:      r.Text,
 		Successor: r.Successor,
+		Owner:     r.Owner,
 		About:     r.About,
 		Reaction:  r.Reaction,
 		By:        r.By.public(),
@@ -80,6 +82,7 @@ func (t *txn) noteRecordOf(n Note) noteRecord {
 		Origin:       n.Origin,
 		Text:         n.Text,
 		Successor:    n.Successor,
+		Owner:        n.Owner,
 		About:        n.About,
 		Reaction:     n.Reaction,
 		By:           authorRecordOf(n.By),

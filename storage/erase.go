@@ -10,8 +10,8 @@ import (
 )
 
 // EraseUser deletes all that a user said on a platform up to a time, with what
-// derives from it, their reactions and their own notes. None of it can be recorded again. What they say
-// from now on can, also if the time is in the future.
+// derives from it, their reactions, their own notes and their id as an owner. None of it can be
+// recorded again. What they say from now on can, also if the time is in the future.
 //
 // Forwards of their words are taken out of other people's messages. An account stands for
 // everyone who posts through it: see [chat.UserID.Relayed].
@@ -130,6 +130,22 @@ func (t *txn) withdrawUsersNotes(e *erasureRecord, b *budget, matches func(Act) 
 		if slices.ContainsFunc(entry.Notes, isTheirs) {
 			t.withdrawNotes([]EntryID{entry.ID}, isTheirs)
 			*b -= summaryCost
+		}
+		return true
+	})
+}
+
+// eraseUsersOwnership takes their id from the notes in which others named them as an owner.
+func (t *txn) eraseUsersOwnership(e *erasureRecord, b *budget) bool {
+	return t.visit(e, b, entriesBucket, nil, func(k key) bool {
+		record, _ := kv.Load[ownershipRecord](t.in(entriesBucket), k)
+		*b -= budget(len(record.Notes))
+		if slices.ContainsFunc(record.Notes, func(note ownershipNote) bool { return note.Owner != "" && e.names(chat.Author{ID: note.Owner}) }) {
+			old := t.indexedEntry(EntryID(k.FinalSerial()))
+			entry := old
+			entry.Notes = t.withoutErasedOwners(old)
+			t.saveEntry(old, entry)
+			*b -= deleteCost
 		}
 		return true
 	})

@@ -53,7 +53,7 @@ func (k erasureKind) steps() []erasureStep {
 	case userErasure:
 		return []erasureStep{
 			(*txn).eraseUsersMessages, (*txn).eraseUsersExpiredSources, (*txn).eraseUsersNotes, (*txn).eraseUsersReplacements,
-			(*txn).eraseUsersReactions,
+			(*txn).eraseUsersReactions, (*txn).eraseUsersOwnership,
 		}
 	case conversationErasure:
 		return []erasureStep{(*txn).eraseMessages, (*txn).eraseEntries, (*txn).eraseExpiredSources}

@@ -29,7 +29,7 @@ var layers = []string{
 
 	// Memory.
 	"memory/internal/invalid memory/internal/messages memory/internal/sliceutil memory/internal/teamtime memory/internal/termset",
-	"memory/internal/modelcall memory/internal/scope memory/internal/strategy memory/internal/transcript",
+	"memory/internal/modelcall memory/internal/roster memory/internal/scope memory/internal/strategy memory/internal/transcript",
 	"memory/internal/ledger",
 	"memory/internal/builtin memory/internal/evidence memory/internal/recall",
 	"memory/internal/lookup",

@@ -14,6 +14,7 @@ import (
 	"github.com/lorebot/lorebot/internal/text/quoting"
 	"github.com/lorebot/lorebot/internal/text/when"
 	"github.com/lorebot/lorebot/memory/internal/ledger"
+	"github.com/lorebot/lorebot/memory/internal/roster"
 	"github.com/lorebot/lorebot/memory/internal/teamtime"
 	"github.com/lorebot/lorebot/memory/internal/termset"
 	"github.com/lorebot/lorebot/memory/internal/transcript"
@@ -27,6 +28,14 @@ var quotedKinds = map[quoting.Kind]storage.Kind{
 
 // KindOf returns the kind of entry that a statement makes.
 func KindOf(statement quoting.Statement) storage.Kind { return quotedKinds[statement.Kind] }
+
+// OwnerOf returns who is to do what a speaker has stated. Only the speaker has an id.
+func OwnerOf(statement quoting.Statement, speaker chat.Author) (owner chat.Author, named bool) {
+	if !statement.BySpeaker {
+		speaker = chat.Author{Name: statement.Owner}
+	}
+	return speaker, speaker.Name != ""
+}
 
 // Engine reads messages into a ledger.
 type Engine struct {
@@ -64,11 +73,10 @@ func (e Engine) additions(message storage.Message, keep func(quoting.Statement) 
 			op.Details = append(op.Details, ledger.ReasonNote(op.Origin, message, statement.Reason))
 		}
 		if op.Kind == storage.Goal {
-			if statement.BySpeaker {
-				statement.Owner = message.Author.Name
-			}
-			if statement.Owner != "" {
-				op.Details = append(op.Details, op.Note(storage.Assigned, statement.Owner))
+			if owner, named := OwnerOf(statement, message.Author); named {
+				note := op.Note(storage.Assigned, owner.Name)
+				note.Owner = owner.ID
+				op.Details = append(op.Details, note)
 			}
 			if day, ok := when.Deadline(statement.Sentence, said); ok {
 				op.Details = append(op.Details, op.Note(storage.Scheduled, e.Clock.Date(day)))
@@ -96,6 +104,11 @@ func (e Engine) Read(changes *ledger.Changeset, message storage.Message, before 
 		}
 	}
 	for _, op := range e.Statements(message) {
+		for i, note := range op.Details {
+			if note.Act == storage.Assigned && note.Owner == "" {
+				op.Details[i].Owner = roster.OfSpeakers(append(slices.Clip(before), message)).Identify(note.Text)
+			}
+		}
 		if err := (linker{changes, e.Terms}).add(op); err != nil {
 			return err
 		}

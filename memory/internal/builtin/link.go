@@ -149,10 +149,8 @@ func isChoice(kind storage.Kind) bool { return kind == storage.Decision || kind 
 
 // heldUntil reports whether nothing ended an entry between its statement and a time.
 func heldUntil(entry storage.Entry, at time.Time, rivals []*storage.Entry) bool {
-	for _, ending := range []storage.Act{storage.Resolved, storage.Replaced} {
-		if ended, ok := entry.Latest(ending); ok && ended.At.Before(at) {
-			return false
-		}
+	if ending, ended := entry.Ending(); ended && ending.At.Before(at) {
+		return false
 	}
 	return !slices.ContainsFunc(rivals, func(rival *storage.Entry) bool {
 		return rival.Time().Before(entry.Time()) != rival.Time().Before(at)

@@ -11,6 +11,7 @@ import (
 	"github.com/lorebot/lorebot/memory/internal/ledger"
 	"github.com/lorebot/lorebot/memory/internal/messages"
 	"github.com/lorebot/lorebot/memory/internal/modelcall"
+	"github.com/lorebot/lorebot/memory/internal/roster"
 	"github.com/lorebot/lorebot/memory/internal/strategy"
 	"github.com/lorebot/lorebot/storage"
 )
@@ -24,6 +25,23 @@ type channelPass struct {
 	rebuild *ledger.Rebuild // nil outside a rebuild
 	// summarised counts the light summaries that each conversation has gained.
 	summarised map[chat.ConversationID]int
+	people     *roster.Roster // nil until it is needed
+}
+
+// roster returns the people known in the channel and in those linked with it.
+func (p *channelPass) roster() (roster.Roster, error) {
+	if p.people != nil {
+		return *p.people, nil
+	}
+	linked, err := p.Scopes.Linked(p.channel)
+	if err != nil {
+		return roster.Roster{}, err
+	}
+	people, err := roster.Load(p.Store, linked.IDs())
+	if err == nil {
+		p.people = &people
+	}
+	return people, err
 }
 
 func (p *channelPass) compact(ctx context.Context, conversations []storage.Conversation, rebuilding bool) error {

@@ -67,6 +67,9 @@ func (p *channelPass) commitUnchanged(s *extract.Span, reply extract.Reply, repl
 			return err
 		}
 	}
+	if err := changes.IdentifyOwners(p.roster); err != nil {
+		return err
+	}
 	change := changes.Change()
 	change.Summaries, change.Readings = summaries, reply.Readings
 	if !since.affects(reply.Situation.Basis) {

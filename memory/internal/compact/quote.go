@@ -32,6 +32,9 @@ func (p *channelPass) quoteSpan(s *extract.Span) error {
 			return err
 		}
 	}
+	if err := changes.IdentifyOwners(p.roster); err != nil {
+		return err
+	}
 	change := changes.Change()
 	for _, part := range s.Parts {
 		change.Summaries = append(change.Summaries, quotedSummary(s, part))

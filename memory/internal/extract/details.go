@@ -6,8 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/memory/internal/ledger"
 	"github.com/lorebot/lorebot/memory/internal/messages"
+	"github.com/lorebot/lorebot/memory/internal/roster"
 	"github.com/lorebot/lorebot/memory/internal/sliceutil"
 	"github.com/lorebot/lorebot/memory/internal/termset"
 	"github.com/lorebot/lorebot/memory/internal/transcript"
@@ -91,15 +93,16 @@ func (c *checker) owner(op ledger.Operation, name string) []storage.Note {
 	if c.span.format == richFormat {
 		near = c.span.around(op.Source)
 	}
+	isMeant := c.speakersCalled(name, near)
 	for _, message := range near {
 		note := op.Note(storage.Assigned, name)
 		note.Basis = sliceutil.Union(note.Basis, []storage.Seq{message.Seq})
 		if _, named := findQuote(name, message); named {
+			note.Owner = roster.OfSpeakers(c.span.around(op.Source)).Identify(name)
 			return []storage.Note{note}
 		}
-		isCalled := func(known string) bool { return strings.HasPrefix(transcript.PlainName(known), name) }
-		if !messages.IsOwn(message) && (isCalled(c.span.Speakers.Name(message.Author)) || isCalled(message.Author.Name)) {
-			note.Text = message.Author.Name
+		if !messages.IsOwn(message) && isMeant(message.Author) {
+			note.Text, note.Owner = message.Author.Name, message.Author.ID
 			return []storage.Note{note}
 		}
 	}
@@ -110,6 +113,23 @@ func (c *checker) owner(op ledger.Operation, name string) []storage.Note {
 		c.adjust("owner", "nobody of that name speaks or is named nearby")
 	}
 	return nil
+}
+
+// speakersCalled returns a test of whether a model's name for an owner means an author: the
+// strictest that some speaker passes. So "Ana" is neither Anand nor "Ana (2)" if Ana speaks too.
+func (c *checker) speakersCalled(name string, said []storage.Message) func(chat.Author) bool {
+	shown := func(author chat.Author) string { return transcript.PlainName(c.span.Speakers.Name(author)) }
+	for _, test := range []func(chat.Author) bool{
+		func(author chat.Author) bool { return shown(author) == name },
+		func(author chat.Author) bool { return roster.New(author).Identify(name) != "" },
+	} {
+		if slices.ContainsFunc(said, func(message storage.Message) bool { return test(message.Author) }) {
+			return test
+		}
+	}
+	return func(author chat.Author) bool {
+		return strings.HasPrefix(shown(author), name) || strings.HasPrefix(transcript.PlainName(author.Name), name)
+	}
 }
 
 // day returns the note of a date. In the plain format it must not lie before its message,

@@ -83,7 +83,12 @@ func (s *Span) entryLine(entry storage.Entry, clock teamtime.Clock, day string) 
 }
 
 // mayChange reports whether an operation can be about an entry. In the rich format, one
-// that was resolved or withdrawn can be reopened.
+// that was resolved or withdrawn can be reopened. One that a person has marked as done still
+// stood for the messages before that, which would otherwise add it again.
 func (s *Span) mayChange(entry storage.Entry) bool {
+	if ending, _ := entry.Ending(); ending.Act == storage.Resolved && ending.Origin == storage.ByPerson && !entry.Dormant() &&
+		slices.ContainsFunc(s.Messages(), func(message storage.Message) bool { return message.Time.Before(ending.At) }) {
+		return true
+	}
 	return entry.Standing() || s.format == richFormat && !entry.Dormant() && !entry.Has(storage.Replaced)
 }

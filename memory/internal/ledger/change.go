@@ -36,7 +36,7 @@ func mostNotes(act storage.Act) int {
 
 // knows reports whether a detail would add nothing to an entry.
 func (c *Changeset) knows(entry storage.Entry, detail storage.Note) bool {
-	if latest, has := entry.Latest(detail.Act); has && setsValue(detail) && latest.Text == detail.Text {
+	if latest, has := entry.Latest(detail.Act); has && setsValue(detail) && sameValue(latest, detail) {
 		return true
 	}
 	terms := c.ledger.terms
@@ -80,7 +80,7 @@ func changesValue(entry storage.Entry, note storage.Note) bool {
 		return old.At.After(note.At) || old.Source.Message == note.Source.Message && old.Source.Message != entry.Source
 	})
 	previous, _ := entry.Latest(note.Act)
-	return note.Act == storage.Reworded || setsValue(note) && previous.Text != note.Text
+	return note.Act == storage.Reworded || setsValue(note) && !sameValue(previous, note)
 }
 
 // asDetailsOfChange returns an operation's details as those of a change. The reason for

@@ -3,6 +3,7 @@ package lookup
 import (
 	"github.com/lorebot/lorebot/memory/internal/ledger"
 	"github.com/lorebot/lorebot/memory/internal/recall"
+	"github.com/lorebot/lorebot/memory/internal/roster"
 	"github.com/lorebot/lorebot/storage"
 )
 
@@ -37,6 +38,9 @@ func (r Reader) entries(a entriesArguments) (Result, error) {
 		return Result{}, err
 	}
 	owners, err := r.people(a.Owner)
+	if err == nil && owners != nil {
+		owners.Roster, err = roster.Load(r.Finder.Store, r.Scope.IDs(), owners.Authors...)
+	}
 	if err != nil {
 		return Result{}, err
 	}

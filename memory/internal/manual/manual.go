@@ -1,9 +1,9 @@
-// Package manual makes the changes that people ask for by command: adding, correcting,
+// Package manual makes the changes that people ask for by command: adding, editing,
 // erasing and overruling an entry.
 //
 // Their notes have no basis in the log, and so are primary data: no deletion of a
-// message and no rebuild takes them away. A person can change only the entries of the
-// channel that they are speaking in.
+// message and no rebuild takes them away. A person can edit any entry that they may
+// see, but erase or overrule only those of the channel that they are speaking in.
 package manual
 
 import (
@@ -19,6 +19,7 @@ import (
 	"github.com/lorebot/lorebot/memory/internal/builtin"
 	"github.com/lorebot/lorebot/memory/internal/invalid"
 	"github.com/lorebot/lorebot/memory/internal/ledger"
+	"github.com/lorebot/lorebot/memory/internal/roster"
 	"github.com/lorebot/lorebot/memory/internal/scope"
 	"github.com/lorebot/lorebot/memory/internal/teamtime"
 	"github.com/lorebot/lorebot/memory/internal/transcript"
@@ -40,11 +41,24 @@ type Editor struct {
 // from a label such as "decision:", and is otherwise a fact. If the person has just
 // added the same one, that one's id is returned, so that a command can be run again.
 func (e Editor) Remember(in chat.ConversationID, by chat.Author, text string) (storage.EntryID, error) {
-	text, err := checkText(text)
+	entry, err := e.Draft(in, by, text)
 	if err != nil {
 		return 0, err
 	}
-	entry := storage.Entry{ID: e.Store.NewEntryID(), Kind: storage.Fact, Conversation: in}
+	if id, err := e.justAdded(entry); id != 0 || err != nil {
+		return id, err
+	}
+	entry.ID = e.Store.NewEntryID()
+	return entry.ID, e.Store.Commit(storage.Change{Entries: []storage.Entry{entry}})
+}
+
+// Draft returns the entry that [Editor.Remember] would add, without an id.
+func (e Editor) Draft(in chat.ConversationID, by chat.Author, text string) (storage.Entry, error) {
+	text, err := checkText(text)
+	if err != nil {
+		return storage.Entry{}, err
+	}
+	entry := storage.Entry{Kind: storage.Fact, Conversation: in}
 	var read quoting.Statement
 	if statements := quoting.Statements(text); len(statements) > 0 {
 		read = statements[0]
@@ -55,18 +69,27 @@ func (e Editor) Remember(in chat.ConversationID, by chat.Author, text string) (s
 		entry.Kind, entry.Preference, text = kind, preference, rest
 	}
 	entry.Notes = e.notesFor(entry, storage.Stated, by, text)
-	if read.BySpeaker {
-		read.Owner = by.Name
+	if owner, named := builtin.OwnerOf(read, by); named && entry.Kind == storage.Goal {
+		note := e.note(storage.Assigned, by, owner.Name)
+		note.At = entry.Time() // A later one would be a handover.
+		note.Owner, err = e.identify(owner, in.Channel, by)
+		entry.Notes = append(entry.Notes, note)
 	}
-	if entry.Kind == storage.Goal && read.Owner != "" {
-		owner := e.note(storage.Assigned, by, read.Owner)
-		owner.At = entry.Time() // A later one would be a handover.
-		entry.Notes = append(entry.Notes, owner)
+	return entry, err
+}
+
+// identify returns an owner's id, or else that of the one person who goes by their name
+// among a speaker and the people of a channel and of those linked with it.
+func (e Editor) identify(owner chat.Author, in chat.ChannelID, speaker chat.Author) (chat.UserID, error) {
+	if owner.ID != "" {
+		return owner.ID, nil
 	}
-	if id, err := e.justAdded(entry); id != 0 || err != nil {
-		return id, err
+	linked, err := e.Scopes.Linked(in)
+	if err != nil {
+		return "", err
 	}
-	return entry.ID, e.Store.Commit(storage.Change{Entries: []storage.Entry{entry}})
+	people, err := roster.Load(e.Store, linked.IDs(), speaker)
+	return people.Identify(owner.Name), err
 }
 
 // justAdded returns the id of a recent entry that is the same as one, or zero.
@@ -75,39 +98,23 @@ func (e Editor) justAdded(entry storage.Entry) (storage.EntryID, error) {
 	latest, err := e.Store.Entries(storage.EntryQuery{
 		Channel: entry.Conversation.Channel, Only: &entry.Conversation, Kinds: []storage.Kind{entry.Kind}, Standing: true, Limit: recent,
 	})
-	sameNote := func(stored, typed storage.Note) bool {
-		return stored.Act == typed.Act && stored.Origin == typed.Origin && stored.By.ID == typed.By.ID && stored.Text == secret.Mask(typed.Text)
-	}
 	for _, earlier := range latest {
-		if slices.EqualFunc(earlier.Notes, entry.Notes, sameNote) {
+		if slices.EqualFunc(earlier.Notes, entry.Notes, isSameNote) {
 			return earlier.ID, nil
 		}
 	}
 	return 0, err
 }
 
-// Correct replaces the text of the entry with a typed id. A reason in the new text
-// replaces all the old reasons, and a date the old date; otherwise they stay.
-func (e Editor) Correct(in chat.ChannelID, by chat.Author, id, text string) (storage.EntryID, error) {
-	text, err := checkText(text)
-	if err != nil {
-		return 0, err
-	}
-	entry, err := e.revise(in, id, func(entry *storage.Entry) []storage.Entry {
-		notes := e.notesFor(*entry, storage.Corrected, by, text)
-		entry.Notes = slices.DeleteFunc(entry.Notes, func(old storage.Note) bool {
-			return slices.ContainsFunc(notes, func(note storage.Note) bool { return note.Act == old.Act })
-		})
-		entry.Notes = append(entry.Notes, notes...)
-		return nil
-	})
-	return entry.ID, err
+// isSameNote reports whether one person has said the same twice.
+func isSameNote(a, b storage.Note) bool {
+	return a.Act == b.Act && a.Origin == b.Origin && a.By.ID == b.By.ID && a.Text == b.Text
 }
 
 // Forget erases the entry with a typed id for good, and returns what is left of it.
 // The messages that stated it stay in the log.
 func (e Editor) Forget(in chat.ChannelID, id string) (storage.Entry, error) {
-	return e.revise(in, id, func(entry *storage.Entry) (more []storage.Entry) {
+	return e.revise(only(in), id, func(entry *storage.Entry) (more []storage.Entry, _ error) {
 		// The other messages about it are marked too, or a rebuild would add it from one of them.
 		for _, note := range ledger.OtherStatements(*entry) {
 			more = append(more, storage.Entry{
@@ -115,20 +122,23 @@ func (e Editor) Forget(in chat.ChannelID, id string) (storage.Entry, error) {
 			})
 		}
 		entry.Forgotten, entry.Notes = true, nil
-		return more
+		return more, nil
 	})
 }
 
 // revise changes a stored entry, starting again if a compaction changes it first.
 // The change returns any other entries to store with it.
-func (e Editor) revise(in chat.ChannelID, id string, change func(*storage.Entry) []storage.Entry) (storage.Entry, error) {
+func (e Editor) revise(visible func(chat.ChannelID) bool, id string, change func(*storage.Entry) ([]storage.Entry, error)) (storage.Entry, error) {
 	const mostAttempts = 5
 	for attempt := 1; ; attempt++ {
-		entry, err := e.find(in, id)
+		entry, err := e.Ledger.Find(id, visible)
 		if err != nil {
 			return storage.Entry{}, err
 		}
-		more := change(&entry)
+		more, err := change(&entry)
+		if err != nil {
+			return entry, err
+		}
 		err = e.Store.Commit(storage.Change{Entries: append(more, entry)})
 		if !errors.Is(err, storage.ErrStale) || attempt == mostAttempts {
 			return entry, err
@@ -136,8 +146,8 @@ func (e Editor) revise(in chat.ChannelID, id string, change func(*storage.Entry)
 	}
 }
 
-func (e Editor) find(in chat.ChannelID, id string) (storage.Entry, error) {
-	return e.Ledger.Find(id, func(channel chat.ChannelID) bool { return channel == in })
+func only(in chat.ChannelID) func(chat.ChannelID) bool {
+	return func(channel chat.ChannelID) bool { return channel == in }
 }
 
 // checkText returns a person's text on one line, unless it is empty or too long.
@@ -172,5 +182,5 @@ func (e Editor) notesFor(entry storage.Entry, wording storage.Act, by chat.Autho
 }
 
 func (e Editor) note(act storage.Act, by chat.Author, text string) storage.Note {
-	return storage.Note{Act: act, Origin: storage.ByPerson, Text: text, By: by, At: e.Clock.Now()}
+	return storage.Note{Act: act, Origin: storage.ByPerson, Text: secret.Mask(text), By: by, At: e.Clock.Now()}
 }

@@ -44,7 +44,7 @@ func TestAChangeIsMadeOnlyFromItsOwnChannelAndOutlivesCompaction(t *testing.T) {
 		want   []string
 	}{
 		"correct": {func(e manual.Editor, in chat.ChannelID, id string) error {
-			_, err := e.Correct(in, ben, id, "Use Valkey because it is free")
+			_, err := e.Edit(func(c chat.ChannelID) bool { return c == in }, manual.Edit{Entry: id, Act: storage.Corrected, Text: "Use Valkey because it is free", By: ben})
 			return err
 		}, []string{"Use Valkey because it is free"}},
 		"forget": {func(e manual.Editor, in chat.ChannelID, id string) error {

@@ -20,7 +20,7 @@ var ErrNotStanding = errors.New("the entry no longer stands")
 // Overrule records a person's word that a proposal has been taken up. It returns
 // the id of the new entry, which replaces the one with the typed id.
 func (e Editor) Overrule(in chat.ConversationID, by chat.Author, id string, proposal chat.MessageID) (storage.EntryID, error) {
-	old, err := e.find(in.Channel, id)
+	old, err := e.Ledger.Find(id, only(in.Channel))
 	if err != nil {
 		return 0, err
 	}

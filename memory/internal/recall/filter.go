@@ -8,6 +8,7 @@ import (
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/internal/base/channelname"
 	"github.com/lorebot/lorebot/memory/internal/ledger"
+	"github.com/lorebot/lorebot/memory/internal/roster"
 	"github.com/lorebot/lorebot/memory/internal/scope"
 	"github.com/lorebot/lorebot/memory/internal/termset"
 	"github.com/lorebot/lorebot/storage"
@@ -67,6 +68,8 @@ type People struct {
 	typed string
 	// otherNames holds the same people under the other names that they have had.
 	otherNames []chat.Author
+	// Roster, if set, tells who is meant by an owner who has only a name.
+	Roster roster.Roster
 }
 
 // OnePerson returns the people that are just one.
@@ -124,12 +127,18 @@ func (p *People) Include(author chat.Author) bool {
 	return p == nil || p.isTyped(author.Name) || slices.ContainsFunc(p.Authors, isSamePerson(author))
 }
 
-// Own reports whether an entry belongs to one of the people. An owner is only a name, and
-// often only a first one. A goal or a problem with no owner belongs to whoever stated it.
+// Own reports whether an entry belongs to one of the people. An owner without an id is
+// often only a first name. A goal or a problem with no owner belongs to whoever stated it.
 func (p *People) Own(entry storage.Entry) bool {
 	owner, assigned := entry.Latest(storage.Assigned)
 	if p == nil || !assigned {
 		return p == nil || ledger.IsResolvable(entry.Kind) && p.Include(ledger.Statement(entry).By)
+	}
+	if owner.Owner != "" {
+		return p.Include(chat.Author{ID: owner.Owner, Name: owner.Text})
+	}
+	if called := p.Roster.Called(owner.Text); len(called) > 0 {
+		return !slices.ContainsFunc(called, func(author chat.Author) bool { return !p.Include(author) })
 	}
 	words := termset.Words(foldName(owner.Text))
 	return p.isTyped(owner.Text) || slices.ContainsFunc(slices.Concat(p.Authors, p.otherNames), func(author chat.Author) bool {
