@@ -104,6 +104,11 @@ func (d *draft) show(ctx context.Context) {
 }
 
 func (d *draft) Finish(ctx context.Context, markdown string) (chat.Message, error) {
+	return d.FinishWithButtons(ctx, markdown, d.buttons)
+}
+
+// FinishWithButtons is Finish, with these buttons in place of the post's own.
+func (d *draft) FinishWithButtons(ctx context.Context, markdown string, buttons []chat.Button) (chat.Message, error) {
 	// An update in flight is awaited: cancelled, it might still land after the final text.
 	d.stop()
 	select {
@@ -114,7 +119,7 @@ func (d *draft) Finish(ctx context.Context, markdown string) (chat.Message, erro
 	<-d.stopped
 
 	p := d.posting
-	if err := p.rewrite(ctx, render(chat.Reply{Markdown: markdown, Buttons: d.buttons}, p.conversation.Thread)); err != nil {
+	if err := p.rewrite(ctx, render(chat.Reply{Markdown: markdown, Buttons: buttons}, p.conversation.Thread)); err != nil {
 		return chat.Message{}, inChannel("post in", p.conversation.Channel.ID, err)
 	}
 	posted, err := parseTimestamp(p.sent[0])

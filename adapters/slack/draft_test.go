@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/internal/agent"
 	"github.com/lorebot/lorebot/internal/test/fake/slackfake"
 )
 
@@ -23,6 +24,17 @@ func TestADraftIsTakenBackDespiteRateLimits(t *testing.T) {
 	}
 	_, err = draft.Finish(t.Context(), "Nothing.")
 	check(t, err)
+}
+
+func TestADraftEndsWithButtonsUnderItsLastMessage(t *testing.T) {
+	w := newWorld(t, slackfake.Options{})
+	draft, err := w.adapter.Begin(t.Context(), w.post(""))
+	check(t, err)
+	_, err = draft.(agent.ButtonDraft).FinishWithButtons(t.Context(), long(), []chat.Button{{Label: "Remind me", Action: "offer 1"}})
+	check(t, err)
+	posts := w.Posts(w.general)
+	equal(t, "messages", len(posts), 2)
+	equal(t, "buttons", [][]string{labels(posts[0]), labels(posts[1])}, [][]string{nil, {"Remind me"}})
 }
 
 func TestAnUpdateThatFindsNoAllowanceIsSentLater(t *testing.T) {

@@ -73,7 +73,11 @@ func (s *session) interaction(ctx context.Context, r reader, request *socketmode
 	case in.Type == "block_actions" && len(in.Actions) > 0:
 		to.conversation.Thread = threadOfBlock(in.Actions[0].BlockID)
 		to.replaceable = in.Container.IsEphemeral
-		s.emit(chat.ButtonPressed{Conversation: to.conversation, User: author, Action: in.Actions[0].Value, Responder: to})
+		press := chat.ButtonPressed{Conversation: to.conversation, User: author, Action: in.Actions[0].Value, Responder: to}
+		if !in.Container.IsEphemeral {
+			press.Responder = postResponder{responder: to, pressed: &in.Message}
+		}
+		s.emit(press)
 	}
 }
 

@@ -8,11 +8,8 @@ import (
 
 	"github.com/lorebot/lorebot/adapters/slack"
 	"github.com/lorebot/lorebot/chat"
-	"github.com/lorebot/lorebot/internal/agent"
 	"github.com/lorebot/lorebot/internal/test/fake/slackfake"
 )
-
-var _ agent.Messenger = (*slack.Adapter)(nil)
 
 func TestAnAccountIsReadAnewEachTime(t *testing.T) {
 	w := newWorld(t, slackfake.Options{})

@@ -66,6 +66,7 @@ var (
 		agent.Directory
 		agent.Invitee
 		agent.Lister
+		agent.Messenger
 		agent.Renamer
 		agent.Threader
 		agent.Whisperer
