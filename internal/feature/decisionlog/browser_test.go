@@ -27,12 +27,22 @@ type browser struct {
 
 type params map[string]any
 
-func newBrowser(t *testing.T) *browser {
+// findChromium returns the program that $CHROMIUM names. Only without that may the test be skipped.
+func findChromium(t *testing.T) string {
 	t.Helper()
+	if program := os.Getenv("CHROMIUM"); program != "" {
+		return program
+	}
 	program, err := exec.LookPath("chromium")
 	if err != nil || runtime.GOOS == "windows" || testing.Short() {
-		t.Skip("needs chromium on PATH, a system that passes pipes to it, and no -short")
+		t.Skip("needs chromium on PATH or in $CHROMIUM, a system that passes pipes to it, and no -short")
 	}
+	return program
+}
+
+func newBrowser(t *testing.T) *browser {
+	t.Helper()
+	program := findChromium(t)
 	theirCommands, commands, err := os.Pipe()
 	must(t, err)
 	replies, theirReplies, err := os.Pipe()
