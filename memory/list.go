@@ -32,6 +32,8 @@ type Listing struct {
 	Total int
 	// Uncompacted counts the messages that the ledgers do not reflect yet.
 	Uncompacted int
+	// Today is the team's date, as YYYY-MM-DD, by which entries have lapsed or are overdue.
+	Today string
 }
 
 // List returns entries from every channel of a scope.
@@ -52,7 +54,7 @@ func (m *Memory) List(scope Scope, q ListQuery) (Listing, error) {
 		entries = append(entries, slices.DeleteFunc(own, func(entry storage.Entry) bool { return len(entry.Links) > 0 })...)
 		entries = append(entries, slices.DeleteFunc(linked, func(entry storage.Entry) bool { return !q.selects(entry, today) })...)
 	}
-	listing := Listing{Total: len(entries)}
+	listing := Listing{Total: len(entries), Today: today}
 	slices.SortFunc(entries, func(a, b storage.Entry) int { return ledger.Compare(b, a) })
 	entries = entries[min(max(q.Skip, 0), len(entries)):]
 	if q.Limit > 0 {

@@ -58,7 +58,7 @@ func chainReaders(tm *team, length int) map[string]func() {
 		"list and export": func() {
 			listing, err := tm.List(scope, memory.ListQuery{})
 			tm.check(err)
-			log := decisionlog.New(listing.Entries)
+			log := decisionlog.New(listing)
 			tm.check(log.WriteHTML(io.Discard))
 			tm.check(log.WriteJSON(io.Discard))
 		},

@@ -125,7 +125,7 @@ func (a *app) showDecisionLog(ctx context.Context, client *service.Client, page 
 	if err != nil {
 		return err
 	}
-	log := decisionlog.New(found.Entries)
+	log := decisionlog.New(found.Listing)
 	next := "`bot demo --page decisions.html` writes it as a web page, with a timeline, filters and links."
 	if page != "" {
 		path, err := a.writePage(log, "html", page)

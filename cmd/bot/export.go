@@ -48,7 +48,7 @@ func (a *app) exportCommand() *cobra.Command {
 		if age := found.Staleness.Age; age != "" && len(only) == 0 {
 			a.notef("%s", age)
 		}
-		log := decisionlog.New(found.Entries)
+		log := decisionlog.New(found.Listing)
 		switch {
 		case format == recordsFormat:
 			return a.writeRecords(log, out)

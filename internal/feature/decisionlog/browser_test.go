@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"runtime"
@@ -134,8 +135,18 @@ func (b *browser) receive() (id int, r result) {
 
 func (b *browser) open(address string) {
 	b.t.Helper()
+	b.load("Page.navigate", params{"url": address})
+}
+
+func (b *browser) reload() {
+	b.t.Helper()
+	b.load("Page.reload", params{})
+}
+
+func (b *browser) load(method string, with params) {
+	b.t.Helper()
 	b.loaded = false
-	b.call("Page.navigate", params{"url": address})
+	b.call(method, with)
 	for !b.loaded {
 		b.receive()
 	}
@@ -166,8 +177,30 @@ func (b *browser) click(selector string) {
 func (b *browser) fill(selector, text string) {
 	b.t.Helper()
 	b.click(selector)
+	b.retype(text)
+}
+
+// retype types over what the field with the focus holds.
+func (b *browser) retype(text string) {
+	b.t.Helper()
 	b.eval("document.activeElement.select()")
 	b.call("Input.insertText", params{"text": text})
+}
+
+var keys = map[string]params{
+	"Tab":       {"key": "Tab", "windowsVirtualKeyCode": 9},
+	"Shift+Tab": {"key": "Tab", "windowsVirtualKeyCode": 9, "modifiers": 8},
+	"Enter":     {"key": "Enter", "windowsVirtualKeyCode": 13, "text": "\r"},
+}
+
+// press presses and releases one of [keys].
+func (b *browser) press(key string) {
+	b.t.Helper()
+	for _, kind := range []string{"keyDown", "keyUp"} {
+		event := params{"type": kind}
+		maps.Copy(event, keys[key])
+		b.call("Input.dispatchKeyEvent", event)
+	}
 }
 
 // choose picks from a menu by typing the start of an option.

@@ -22,7 +22,7 @@ type folder struct {
 
 func (f folder) export(entries []memory.Entry, want Changes) {
 	f.t.Helper()
-	got, err := New(entries).WriteRecords(f.dir)
+	got, err := logOf(entries).WriteRecords(f.dir)
 	must(f.t, err)
 	if diff := cmp.Diff(want, got); diff != "" {
 		f.t.Error(diff)

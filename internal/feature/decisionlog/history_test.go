@@ -18,7 +18,7 @@ var tagsAndAddresses = regexp.MustCompile(`<[^>]*>|\(https:[^)]*\)`)
 func exported(t *testing.T, club *story.Club, scope memory.Scope) map[string]string {
 	listing, err := club.List(scope, memory.ListQuery{})
 	must(t, err)
-	log := New(listing.Entries)
+	log := New(listing)
 	_, body, _ := strings.Cut(written(t, log.WriteHTML), "<body>")
 	return map[string]string{
 		"md": written(t, log.WriteMarkdown), "html": body, "json": written(t, log.WriteJSON),
@@ -36,8 +36,9 @@ func TestEachFormatShowsHowEntriesWereMadeAndChanged(t *testing.T) {
 			"  - Taken on by Dev in #harbour, [4 Mar 2026]\n    - Why: Ben is away\n", "Replaced by Cleo in #council", "Confirmed by Cleo in #council",
 		},
 		"html": {
-			"Why Chain lasts ten years", "Proposed by Ana", "Agreed by the &#43;1 reaction", "Outcome A fuse had blown", "Until 10 Mar 2026",
+			"Why Chain lasts ten years", "Proposed by Ana", "Agreed by the 👍 reaction", "Outcome A fuse had blown", "Until 10 Mar 2026",
 			"Withdrawn by Ana, 5 Mar 2026: Nobody came", "Withdrawn by Cleo in #council", "Replaced by Cleo in #council", "Taken on by Dev",
+			"Reopened by Ben, 5 Mar 2026: drips again", "Dropped by Eli, 5 Mar 2026: forget the flag", "Resolved by Eli, 4 Mar 2026\n", "Put off by Dev",
 		},
 		"adr": {
 			"Deprecated (withdrawn)", "## Reasons\n\n- Rope frays on the quay wall\n- Chain lasts ten years\n", "Proposed by: Ana",

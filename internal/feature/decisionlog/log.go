@@ -1,8 +1,8 @@
 // Package decisionlog writes the ledger out for readers outside the chat: as one
 // Markdown page, as a folder of decision records, as JSON, or as a web page.
 //
-// Every format is a function of the entries alone. None holds the time of its
-// writing, so one that is kept in a repository changes only when the ledger does.
+// No format holds the time of its writing, so one that is kept in a repository changes
+// only when the ledger does, or when an entry lapses or becomes overdue.
 package decisionlog
 
 import (
@@ -24,6 +24,7 @@ const dayLayout = "2 Jan 2006"
 // Log is the entries of some channels, ready to be written in any format.
 type Log struct {
 	entries []entry // newest first
+	today   string  // as YYYY-MM-DD; what was due before it is overdue
 }
 
 // entry is a ledger entry whose links are safe to follow.
@@ -33,10 +34,10 @@ type entry struct {
 	NoReasonGiven bool `json:"no_reason_given,omitempty"`
 }
 
-// New returns the log of entries that are given newest first.
-func New(entries []memory.Entry) Log {
-	log := Log{make([]entry, len(entries))}
-	for i, e := range entries {
+// New returns the log of a listing's entries.
+func New(listing memory.Listing) Log {
+	log := Log{make([]entry, len(listing.Entries)), listing.Today}
+	for i, e := range listing.Entries {
 		log.entries[i] = entry{withWebLinks(e), e.Kind == storage.Decision && e.Reason == ""}
 	}
 	return log
@@ -80,6 +81,8 @@ func (l Log) ofKind(kind memory.Kind) []entry {
 // detail is a fact about an entry that every format shows under one label. Its text is plain.
 type detail struct{ Label, Text string }
 
+const outcomeLabel = "Outcome"
+
 // Details returns those that an entry has, besides its reasons.
 func (e entry) Details() []detail {
 	var proposer string
@@ -92,7 +95,7 @@ func (e entry) Details() []detail {
 	}
 	return slices.DeleteFunc([]detail{
 		{"Proposed by", proposer}, {"Agreed by", strings.Join(view.AgreedBy(e.Entry), ", ")},
-		{"Outcome", e.Outcome}, {"Owner", e.Owner}, {"Due", due}, {"Until", dueDay(e.Until)},
+		{outcomeLabel, e.Outcome}, {"Owner", e.Owner}, {"Due", due}, {"Until", dueDay(e.Until)},
 	}, func(d detail) bool { return line(d.Text) == "" })
 }
 

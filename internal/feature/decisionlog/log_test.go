@@ -29,6 +29,11 @@ func written(t *testing.T, write func(io.Writer) error) string {
 	return b.String()
 }
 
+// logOf returns the log of some entries on 10 April 2026.
+func logOf(entries []memory.Entry) Log {
+	return New(memory.Listing{Entries: entries, Today: "2026-04-10"})
+}
+
 func said(author, channel string, day int) memory.Source {
 	return memory.Source{
 		Conversation: "slack:C-" + channel, Channel: channel, Author: author, Link: "https://chat.test/" + channel,
@@ -84,7 +89,7 @@ func TestOnlyWebAddressesAreLinks(t *testing.T) {
 		"javascript://chat.test/%0Aalert(1)": false, "mailto:a@chat.test": false, "data:text/html,chat.test": false,
 		"//chat.test/a": false, "file://chat.test/a": false, "\thttps://chat.test": false, "https:chat.test": false,
 	} {
-		log := New(saying("words", link))
+		log := logOf(saying("words", link))
 		for format, text := range map[string]string{
 			"md": written(t, log.WriteMarkdown), "json": written(t, log.WriteJSON), "html": written(t, log.WriteHTML),
 			"record": log.records()["0001-decision.md"] + log.records()["0003-decision.md"], "index": log.records()[indexName],
@@ -98,7 +103,7 @@ func TestOnlyWebAddressesAreLinks(t *testing.T) {
 
 func TestJSONKeepsTextExactlyAndSaysWhenThereIsNoReason(t *testing.T) {
 	entries := slices.Concat(team(), saying(strings.Join(markup, "\n"), ""))
-	encoded := []byte(written(t, New(entries).WriteJSON))
+	encoded := []byte(written(t, logOf(entries).WriteJSON))
 	var got struct{ Entries []entry }
 	must(t, json.Unmarshal(encoded, &got))
 	var marks struct { // which the embedded Entry's UnmarshalJSON leaves out
@@ -117,7 +122,7 @@ func TestJSONKeepsTextExactlyAndSaysWhenThereIsNoReason(t *testing.T) {
 	if diff := cmp.Diff(want, got.Entries); diff != "" {
 		t.Error(diff)
 	}
-	if got := written(t, New(nil).WriteJSON); got != "{\n  \"entries\": []\n}\n" {
+	if got := written(t, logOf(nil).WriteJSON); got != "{\n  \"entries\": []\n}\n" {
 		t.Errorf("an empty log is %s", got)
 	}
 }
@@ -130,7 +135,7 @@ func TestAGlanceGivesEachDecisionItsReason(t *testing.T) {
 10 Mar  D7   (replaced by D12) Queue jobs in Kafka
                Why: it replays
 `
-	if diff := cmp.Diff(want, New(team()).Glance(3)); diff != "" {
+	if diff := cmp.Diff(want, logOf(team()).Glance(3)); diff != "" {
 		t.Error(diff)
 	}
 }

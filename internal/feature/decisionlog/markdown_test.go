@@ -41,7 +41,7 @@ func TestThePageHasTheWholeLedger(t *testing.T) {
   - Said by Ana in #design, [21 Mar 2026](https://chat.test/design)
   - Resolved by Ben in #design, [30 Mar 2026](https://chat.test/design)
 `
-	if diff := cmp.Diff(want, written(t, New(team()).WriteMarkdown)); diff != "" {
+	if diff := cmp.Diff(want, written(t, logOf(team()).WriteMarkdown)); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -72,7 +72,7 @@ it replays
 - Said by Ben in #ops, [10 Mar 2026](https://chat.test/ops)
 - Replaced by Zoë in #ops, [9 Apr 2026](https://chat.test/ops)
 `
-	records := New(team()).records()
+	records := logOf(team()).records()
 	if diff := cmp.Diff(want, records["0007-decision.md"]); diff != "" {
 		t.Error(diff)
 	}
@@ -90,7 +90,7 @@ it replays
 // with a plain word in that word alone.
 func TestChatTextStaysTextInMarkdown(t *testing.T) {
 	pages := func(text string) []string {
-		log := New(saying(text, "https://chat.test/ops"))
+		log := logOf(saying(text, "https://chat.test/ops"))
 		return []string{written(t, log.WriteMarkdown), log.records()["0001-decision.md"], log.records()["0003-decision.md"], log.records()[indexName]}
 	}
 	render := func(source string) string {

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lorebot/lorebot/internal/feature/view"
 	"github.com/lorebot/lorebot/memory"
+	"github.com/lorebot/lorebot/storage"
 )
 
 var (
@@ -30,47 +30,50 @@ type page struct {
 	Script   template.JS
 	Tally    string
 	Channels []channel
-	Months   []month
-	Rest     []section
+	Months   []cardSection // the decisions
+	Tasks    taskList
+	Rest     []cardSection // each with its standing entries first
 }
 
-type month struct {
-	Name      string
-	Decisions []decision
+// cardSection is the cards under one heading.
+type cardSection struct {
+	Title string
+	Cards []card
 }
 
-// decision is a stop on the timeline.
-type decision struct {
-	entry
-	// Earlier is the chain that led to it, newest first. Only the end of a chain
-	// has it, so that the page grows with the ledger and not with its square.
-	Earlier []entry
-}
+// Anchor returns the id by which the page links to the section.
+func (s cardSection) Anchor() string { return strings.ReplaceAll(strings.ToLower(s.Title), " ", "-") }
 
 // WriteHTML writes a page that needs nothing but itself. Its content security
 // policy allows its own style and script, by their hashes, and nothing else.
 func (l Log) WriteHTML(w io.Writer) error {
 	t, err := template.New("page").Funcs(template.FuncMap{
-		"line":       line,
-		"channel":    channelOf,
-		"evidence":   func(e entry) []view.Event { return view.Evidence(e.Entry) },
-		"highlights": func(e entry) []view.Event { return view.Highlights(e.Entry) },
-		"elsewhere":  func(e entry, source memory.Source) bool { return view.IsElsewhere(e.Entry, source) },
-		"entry":      func(d decision) entry { return d.entry },
-		"day":        func(t time.Time) string { return t.Format(dayLayout) },
+		"line":      line,
+		"clean":     withoutMarkup,
+		"withEmoji": withEmoji,
+		"channel":   channelOf,
+		"day":       func(t time.Time) string { return t.Format(dayLayout) },
+		"dueDay":    dueDay,
 	}).Parse(pageSource)
 	if err != nil {
 		return err
 	}
-	return t.Execute(w, page{
+	cards := l.cards()
+	p := page{
 		Policy:   "default-src 'none'; base-uri 'none'; form-action 'none'; style-src " + hashSource(pageStyle) + "; script-src " + hashSource(pageScript),
 		Style:    template.CSS(pageStyle),
 		Script:   template.JS(pageScript),
 		Tally:    l.Tally(),
 		Channels: distinguished(channelsOf(l.entries)),
-		Months:   l.timeline(),
-		Rest:     l.rest(),
-	})
+		Months:   byMonth(cardsOfKind(cards, storage.Decision)),
+		Tasks:    openTasks(cards),
+	}
+	for _, s := range l.rest() {
+		own := cardsOfKind(cards, s.Entries[0].Kind)
+		slices.SortStableFunc(own, func(a, b card) int { return trueFirst(a.Status == memory.Standing, b.Status == memory.Standing) })
+		p.Rest = append(p.Rest, cardSection{s.Title, own})
+	}
+	return t.Execute(w, p)
 }
 
 // hashSource hashes inline code as a browser does, which is after it has made all line endings "\n".
@@ -93,37 +96,17 @@ func distinguished(channels []channel) []channel {
 	return channels
 }
 
-func (l Log) timeline() []month {
-	place := map[string]int{}
-	for i, e := range l.entries {
-		place[e.ID] = i
-	}
-	var months []month
-	for _, e := range l.decisions() {
-		if name := e.Source.Time.Format("January 2006"); len(months) == 0 || months[len(months)-1].Name != name {
-			months = append(months, month{Name: name})
-		}
-		d := decision{entry: e}
-		if e.ReplacedBy == "" {
-			d.Earlier = l.before(e, place)
-		}
-		last := &months[len(months)-1]
-		last.Decisions = append(last.Decisions, d)
-	}
-	return months
+func cardsOfKind(cards []card, kind memory.Kind) []card {
+	return slices.DeleteFunc(slices.Clone(cards), func(c card) bool { return c.Kind != kind })
 }
 
-// before returns all that an entry replaced, directly or not, given each entry's place in the log.
-func (l Log) before(e entry, place map[string]int) []entry {
-	var earlier []entry
-	seen := map[string]bool{e.ID: true}
-	for ids := slices.Clone(e.Replaces); len(ids) > 0; ids = ids[1:] {
-		if i, ok := place[ids[0]]; ok && !seen[ids[0]] {
-			seen[ids[0]] = true
-			earlier = append(earlier, l.entries[i])
-			ids = append(ids, l.entries[i].Replaces...)
+func byMonth(cards []card) (months []cardSection) {
+	for _, c := range cards {
+		if name := c.Source.Time.Format("January 2006"); len(months) == 0 || months[len(months)-1].Title != name {
+			months = append(months, cardSection{Title: name})
 		}
+		last := &months[len(months)-1]
+		last.Cards = append(last.Cards, c)
 	}
-	slices.SortFunc(earlier, func(a, b entry) int { return place[a.ID] - place[b.ID] })
-	return earlier
+	return months
 }

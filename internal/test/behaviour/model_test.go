@@ -77,7 +77,7 @@ func TestAModelForgesNoLinkInTheLedgerOrASummary(t *testing.T) {
 		w.wantNoForgedLink(summary)
 
 		var log strings.Builder
-		w.check(decisionlog.New(must(w.memory.Entries(w.general.Channel))).WriteMarkdown(&log))
+		w.check(decisionlog.New(memory.Listing{Entries: must(w.memory.Entries(w.general.Channel))}).WriteMarkdown(&log))
 		w.wantIn(log.String(), "evil")
 		w.wantNoForgedLink(markdown.Plain(log.String()))
 
