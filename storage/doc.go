@@ -73,5 +73,6 @@
 //
 //	routines:      channel                   -> [routine]
 //	agendas:       user                      -> [their reminders, brief and open offers]
+//	access-tokens: SHA-256 of a token        -> [whose it is, and until when]
 //	usage:         (day or channel, purpose) -> [calls and tokens]
 package storage

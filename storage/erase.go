@@ -13,6 +13,7 @@ import (
 // derives from it, their reactions, their own notes and their id as an owner. None of it can be
 // recorded again. What they say from now on can, also if the time is in the future.
 //
+// Their access tokens are deleted.
 // Forwards of their words are taken out of other people's messages. An account stands for
 // everyone who posts through it: see [chat.UserID.Relayed].
 //
@@ -32,6 +33,7 @@ func (s *Store) EraseUser(platform chat.Platform, user chat.UserID, upTo time.Ti
 			}
 		}
 		t.eraseAgenda(id, upTo)
+		t.eraseAccessTokens(id, upTo)
 		return []erasureRecord{e}
 	})
 }

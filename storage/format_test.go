@@ -37,6 +37,7 @@ func TestStoresOfEveryFormatOpenWhole(t *testing.T) {
 					checkSampleReactions(f)
 					checkSampleCompaction(f)
 					equal(t, "agendas", must(f.Agendas(chat.Slack)), []Agenda{sampleAgenda()})
+					equal(t, "access token", must(f.AccessToken(sampleAccessToken().Hash)), sampleAccessToken())
 				}
 				checkSample(f)
 				audit(t, f.Store)
@@ -107,6 +108,7 @@ func writeSample(f *fixture) {
 	must(f.Skip(seqs(must(f.Message(sampleQuestion.Ref())))))
 	writeSampleFiles(f)
 	writeSampleAgenda(f)
+	must(f.AddAccessToken(sampleAccessToken(), 1))
 	empty := must(read(f.Store, func(t *txn) (names []string) {
 		for b := range bucketCount {
 			if len(t.in(b).Keys(nil)) == 0 {

@@ -46,6 +46,7 @@ const (
 	passagesBucket
 	passageVectorsBucket
 	agendasBucket
+	accessTokensBucket
 	bucketCount
 )
 
@@ -87,6 +88,7 @@ var layouts = [bucketCount]kv.Layout{
 	passagesBucket:       {Name: "passages", Since: format2, Encrypted: true, Appended: true, InOrder: true},
 	passageVectorsBucket: {Name: "passage-vectors", Since: format2, Encrypted: true, Appended: true},
 	agendasBucket:        {Name: "agendas", Since: format2, Encrypted: true, Hashed: true},
+	accessTokensBucket:   {Name: "access-tokens", Since: format2, Encrypted: true},
 }
 
 // schema describes the file to package kv. A new file is indexed in the given language.

@@ -263,6 +263,7 @@ func (v *verifier) checkOtherRecords() {
 	decodeAll[expiredSourceRecord](v, expiredSourcesBucket)
 	decodeAll[Routine](v, routinesBucket)
 	decodeAll[Agenda](v, agendasBucket)
+	decodeAll[AccessToken](v, accessTokensBucket)
 	decodeAll[usageRecord](v, usageBucket)
 	for k, value := range v.rows(asksBucket) {
 		ask := kv.Decode[askRecord](v.in(asksBucket), k, value)

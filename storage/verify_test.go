@@ -60,7 +60,7 @@ func TestVerifyAuthenticatesEveryKindOfRecord(t *testing.T) {
 
 func TestVerifyNoticesARowMissingFromAnyIndexOrFromWhatItIndexes(t *testing.T) {
 	sound := closedSample(t, Options{})
-	nothingDerives := []kv.BucketID{asksBucket, peopleBucket, spokeBucket, expiredSourcesBucket, routinesBucket, usageBucket, vectorsBucket, reactionsBucket, proposalsBucket, deletedFilesBucket, passageVectorsBucket, agendasBucket}
+	nothingDerives := []kv.BucketID{asksBucket, peopleBucket, spokeBucket, expiredSourcesBucket, routinesBucket, usageBucket, vectorsBucket, reactionsBucket, proposalsBucket, deletedFilesBucket, passageVectorsBucket, agendasBucket, accessTokensBucket}
 	for id, layout := range layouts {
 		if slices.Contains(nothingDerives, kv.BucketID(id)) {
 			continue

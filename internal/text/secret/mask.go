@@ -35,6 +35,8 @@ var (
 
 	// Each of the tokens contains a word of at least tokenLength characters.
 	tokens = []shape{
+		// Lorebot
+		accessToken,
 		// Slack
 		newShape(`(?:xoxe\.)?(?:xox[abcdeprs]|xapp)-\d[\w-]{15,}`, "xox", "xapp-"),
 		newShape(`(?P<before>hooks\.slack\.com/(?:services|workflows|triggers)/)[\w/]{20,}`, "hooks.slack.com/"),

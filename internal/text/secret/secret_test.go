@@ -41,6 +41,7 @@ func filler(n int) string { return strings.Repeat("aB3", n)[:n] }
 func TestMask(t *testing.T) {
 	const begin, end = "-----BEGIN RSA PRIVATE" + " KEY-----\n", "\n-----END RSA PRIVATE" + " KEY-----"
 	for name, test := range map[string]struct{ before, credential, after string }{
+		"Lorebot":         {"Bearer%20", secret.NewAccessToken().Reveal(), ""},
 		"Slack bot":       {"", "xox" + "b-1234567890-1234567890-" + filler(24), ""},
 		"Slack app":       {"", "xap" + "p-1-A012-345-" + filler(64), ""},
 		"Slack webhook":   {"https://hooks.slack.com/services/", "T0123/B0123/" + filler(24), ""},
@@ -102,5 +103,13 @@ func BenchmarkMask(b *testing.B) {
 				secret.Mask(text)
 			}
 		})
+	}
+}
+
+func TestAccessTokensAreFoundInText(t *testing.T) {
+	first, second := secret.NewAccessToken(), secret.NewAccessToken()
+	found := secret.AccessTokensIn(`explore_data {"Authorization": "Bearer ` + first.Reveal() + `"} lore_TOKEN _` + second.Reveal() + "_")
+	if first == second || len(found) != 2 || found[0] != first || found[1] != second {
+		t.Errorf("found %d tokens, or not the two that were made", len(found))
 	}
 }
