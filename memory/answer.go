@@ -39,6 +39,8 @@ type Question struct {
 	// Images are shown with the question, if the model is an [ImageModel] and they fit.
 	// The prompt names the others, and says why they are missing.
 	Images []chat.AttachedImage
+	// Offerable names those of [Options.Commands] that a capable model may propose: see [Answer.Offers].
+	Offerable string
 }
 
 // Prompt is what a model is given to answer a question.
@@ -69,6 +71,9 @@ type Answer struct {
 	Sources []Source `json:"sources"`
 	// LookUps lists what the model looked up.
 	LookUps []LookUp `json:"look_ups,omitempty"`
+	// Offers holds the commands that the model proposed, unchecked. Chat text may have
+	// inspired them, so run none that the asker has not confirmed. With any, Markdown may be empty.
+	Offers []string `json:"-"`
 	// PromptTokens adds up the prompts that were sent for it, by Lorebot's own count.
 	PromptTokens int `json:"prompt_tokens,omitempty"`
 	// Silent is set, and all else empty, when a [Question.Unaddressed] needs no reply.
@@ -89,7 +94,7 @@ func (m *Memory) Answer(ctx context.Context, q Question) (Answer, error) {
 	given, err := m.answerer.Answer(ctx, answer.Question(q))
 	result := Answer{
 		Markdown: given.Markdown, Text: given.Text, Quoted: given.Quoted, Silent: given.Silent,
-		PromptTokens: given.PromptTokens, basis: given.Basis,
+		Offers: given.Offers, PromptTokens: given.PromptTokens, basis: given.Basis,
 	}
 	for _, source := range given.Sources {
 		result.Sources = append(result.Sources, Source(source))

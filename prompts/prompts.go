@@ -34,6 +34,7 @@ const (
 	Hints       Name = "hints.tmpl"       // close a Compact call, after the messages and the hints
 	Images      Name = "images.tmpl"      // follow Answer, if images go with the question
 	LookUps     Name = "lookups.tmpl"     // follow Answer, if the model may look things up
+	Offers      Name = "offers.tmpl"      // follow Answer, if the model may propose commands
 	Unaddressed Name = "unaddressed.tmpl" // follow Closing, if the question does not mention Lorebot
 	Summarise   Name = "summarise.tmpl"   // fold messages or summaries into one summary
 	Watch       Name = "watch.tmpl"       // judge a proposal against a standing entry
@@ -45,6 +46,8 @@ type Data struct {
 	Instructions string
 	// Commands lists Lorebot's commands. Only the templates of an answer have them.
 	Commands string
+	// Offerable names those that a model may propose. Only [Offers] has them.
+	Offerable string
 	// Capable is set under that profile, for [Compact] and the templates of an answer.
 	Capable bool
 	// LookUps is set for a [Closing] after which the model may look things up.
@@ -115,7 +118,7 @@ func (s *Set) override(dir fs.FS, name Name) error {
 	if _, err := s.Render(name, Data{}); err != nil {
 		return err
 	}
-	example, err := s.Render(name, Data{Instructions: "example", Commands: "example", Capable: true, LookUps: true, Reactions: true, Forwards: true, Words: 1, Hints: 1})
+	example, err := s.Render(name, Data{Instructions: "example", Commands: "example", Offerable: "example", Capable: true, LookUps: true, Reactions: true, Forwards: true, Words: 1, Hints: 1})
 	if err != nil {
 		return err
 	}

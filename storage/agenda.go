@@ -16,7 +16,7 @@ type Agenda struct {
 	User     chat.UserID
 
 	Reminders []PersonalReminder
-	// LastReminder is the highest number that a reminder has had since the agenda was last empty.
+	// LastReminder is the highest number that a reminder has had. None is used twice.
 	LastReminder int
 	// Brief is zero while they get none.
 	Brief  Digest
@@ -32,6 +32,8 @@ type PersonalReminder struct {
 	Set, Due time.Time
 	// Tried is when it was first tried, or zero.
 	Tried time.Time
+	// Refused is set if it could not be sent, and will not be tried again.
+	Refused bool
 }
 
 // Offer is some commands that a model proposed, which run only if the person confirms them.
@@ -45,7 +47,7 @@ type Offer struct {
 }
 
 func (a Agenda) isEmpty() bool {
-	return len(a.Reminders)+len(a.Offers) == 0 && a.Brief.Next.IsZero()
+	return len(a.Reminders)+a.LastReminder+len(a.Offers) == 0 && a.Brief.Next.IsZero()
 }
 
 // Agenda returns a person's agenda, which is empty at first.

@@ -27,7 +27,7 @@ func TestAnAgendaIsOnePersonsAndGoesWhenItIsEmpty(t *testing.T) {
 	equal(t, "on another", must(f.Agendas(chat.Discord)), nil)
 	equal(t, "someone else's", must(f.Agenda(chat.Slack, ben.ID)), Agenda{Platform: chat.Slack, User: ben.ID})
 
-	succeeds(t, f.UpdateAgenda(chat.Slack, ada.ID, func(a *Agenda) { a.Reminders, a.Offers, a.Brief = nil, nil, Digest{} }))
+	succeeds(t, f.UpdateAgenda(chat.Slack, ada.ID, func(a *Agenda) { *a = Agenda{} }))
 	equal(t, "once it is empty", must(f.Agendas(chat.Slack)), nil)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/lorebot/lorebot/chat"
@@ -123,7 +124,11 @@ func (an *answerer) tryAnswer(ctx context.Context, a ask) (Outcome, error) {
 		}
 		return Failed, errors.Join(failure, err)
 	}
-	posted, err := reply.finish(ending, answer.Markdown)
+	final, err := an.withOffer(ending, a.message, answer)
+	if err != nil {
+		return Failed, err
+	}
+	posted, err := reply.finish(ending, final.Markdown, final.Buttons...)
 	if err != nil {
 		return Failed, err
 	}
@@ -137,6 +142,16 @@ func (an *answerer) tryAnswer(ctx context.Context, a ask) (Outcome, error) {
 		return Quoted, nil
 	}
 	return Answered, nil
+}
+
+// withOffer returns an answer as it is posted, with a button for what the model proposed.
+func (an *answerer) withOffer(ctx context.Context, question chat.Message, answer memory.Answer) (chat.Reply, error) {
+	if len(answer.Offers) == 0 {
+		return chat.Reply{Markdown: answer.Markdown}, nil
+	}
+	reply, err := an.commands.Offer(ctx, question, answer.Offers)
+	reply.Markdown = strings.TrimSpace(answer.Markdown + "\n\n" + reply.Markdown)
+	return reply, err
 }
 
 // drop closes an ask unanswered, and takes back any promise of an answer.
@@ -197,6 +212,7 @@ func (an *answerer) question(a ask) (memory.Question, error) {
 		ReplyTo:      m.ReplyTo,
 		Instructions: an.instructions(m.Conversation.Channel),
 		Unaddressed:  a.isFollowUp(),
+		Offerable:    an.commands.Offerable(),
 	}
 	switch logged, err := an.store.Message(m.Ref()); {
 	case err == nil:

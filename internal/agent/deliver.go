@@ -35,6 +35,7 @@ func (p *platform) deliver(ctx context.Context, events []chat.Event) error {
 			p.log.Info("connected", "platform", p.name, "channels", len(e.Channels))
 			p.observer.Connection(p.name, true)
 			p.files.Wake()
+			p.reminders.Wake()
 		case chat.Disconnected:
 			p.observer.Connection(p.name, false)
 		case chat.MessagePosted:

@@ -14,6 +14,7 @@ import (
 	"github.com/lorebot/lorebot/internal/agent/files"
 	"github.com/lorebot/lorebot/internal/agent/history"
 	"github.com/lorebot/lorebot/internal/agent/person"
+	"github.com/lorebot/lorebot/internal/agent/reminder"
 	"github.com/lorebot/lorebot/internal/agent/watch"
 	"github.com/lorebot/lorebot/internal/agent/worker"
 	"github.com/lorebot/lorebot/internal/base/audience"
@@ -45,6 +46,7 @@ type platform struct {
 	history   *history.Syncer
 	confirmer *confirm.Confirmer
 	watcher   *watch.Watcher
+	reminders *reminder.Sender
 	digests   *digest.Poster
 	files     *files.Fetcher
 
@@ -61,7 +63,7 @@ func (p *platform) run(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var background sync.WaitGroup
-	for _, loop := range []func(context.Context){p.history.Run, p.confirmer.Run, p.watcher.Run, p.digests.Run, p.files.Run, p.maintain} {
+	for _, loop := range []func(context.Context){p.history.Run, p.confirmer.Run, p.watcher.Run, p.digests.Run, p.reminders.Run, p.files.Run, p.maintain} {
 		background.Go(func() { loop(ctx) })
 	}
 
@@ -96,6 +98,7 @@ func (p *platform) maintain(ctx context.Context) {
 			p.inbox.Sweep(ctx)
 			p.files.Wake() // for what an import has queued, or an earlier process deferred
 			p.dropped.flush()
+			worker.Warn(ctx, p.log, "expired offers could not be removed", p.commands.DropExpiredOffers(p.name), "platform", p.name)
 		}
 	}
 }

@@ -25,14 +25,18 @@ func (a *answerPost) begin(ctx context.Context) error {
 	return err
 }
 
-func (a *answerPost) finish(ctx context.Context, markdown string) (posted chat.Message, err error) {
+func (a *answerPost) finish(ctx context.Context, markdown string, buttons ...chat.Button) (posted chat.Message, err error) {
 	err = worker.Retry(ctx, func() error {
 		if a.draft == nil {
 			if err := a.begin(ctx); err != nil {
 				return err
 			}
 		}
-		posted, err = a.draft.Finish(ctx, markdown)
+		if draft, ok := a.draft.(ButtonDraft); ok && len(buttons) > 0 {
+			posted, err = draft.FinishWithButtons(ctx, markdown, buttons)
+		} else {
+			posted, err = a.draft.Finish(ctx, markdown)
+		}
 		a.draft = nil
 		return err
 	})

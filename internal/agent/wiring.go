@@ -13,6 +13,7 @@ import (
 	"github.com/lorebot/lorebot/internal/agent/followup"
 	"github.com/lorebot/lorebot/internal/agent/history"
 	"github.com/lorebot/lorebot/internal/agent/person"
+	"github.com/lorebot/lorebot/internal/agent/reminder"
 	"github.com/lorebot/lorebot/internal/agent/watch"
 	"github.com/lorebot/lorebot/internal/agent/worker"
 )
@@ -21,14 +22,16 @@ import (
 func (b *Bot) newPlatform(adapter Adapter, compaction *compactor.Compactor) *platform {
 	name, names := adapter.Platform(), commandNames(adapter)
 	people := b.newPeople(adapter)
+	reminders := reminder.New(reminder.Config{Platform: name, People: people, Store: b.store, Log: b.log, Post: adapter.Post})
 	p := &platform{
 		name: name, adapter: adapter, store: b.store, confirmations: b.confirmations, observer: b.observer, log: b.log,
-		people:   people,
-		commands: b.newCommands(adapter, people),
-		tasks:    &taskQueue{worker.NewQueues(), b.log},
-		dropped:  &dropLog{platform: name, observer: b.observer, log: b.log},
-		replan:   worker.NewSignal(),
-		files:    b.newFetcher(adapter),
+		people:    people,
+		reminders: reminders,
+		commands:  b.newCommands(adapter, people, reminders),
+		tasks:     &taskQueue{worker.NewQueues(), b.log},
+		dropped:   &dropLog{platform: name, observer: b.observer, log: b.log},
+		replan:    worker.NewSignal(),
+		files:     b.newFetcher(adapter),
 	}
 	limit := &rateLimit{perMinute: b.options.Access.AnswersPerMinute, people: map[chat.UserID]*allowance{}}
 	followUps := followup.Detector{
@@ -92,9 +95,10 @@ func (b *Bot) newPeople(adapter Adapter) *person.Directory {
 	return &person.Directory{Name: adapter.Platform(), Platform: platform, Store: b.store, Memory: b.memory, Access: b.access, Location: b.options.Location}
 }
 
-func (b *Bot) newCommands(adapter Adapter, people *person.Directory) *command.Runner {
+func (b *Bot) newCommands(adapter Adapter, people *person.Directory, reminders *reminder.Sender) *command.Runner {
 	cfg := b.commandConfig()
 	cfg.Adapter, cfg.Names, cfg.People = adapter, commandNames(adapter), people
+	cfg.ReminderSet = reminders.Wake
 	if directory, ok := adapter.(Directory); ok {
 		cfg.UserAccess = directory.Access
 	}

@@ -103,6 +103,8 @@ func (rn *Runner) Press(ctx context.Context, c Caller, text string) error {
 		reply = r.share(ctx)
 	case a.user != c.User.ID:
 		return c.Responder.Respond(ctx, chat.Reply{Markdown: "That button is for the person who asked."})
+	case a.verb == accept || a.verb == decline:
+		return rn.settleOffer(ctx, c, a)
 	case a.verb == cancel:
 		reply.Markdown = "Cancelled. Nothing has changed."
 	case a.verb == confirm && time.Since(time.Unix(a.number, 0)) <= confirmWithin:

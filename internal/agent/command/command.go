@@ -3,7 +3,8 @@
 // A command arrives as a slash command or a terminal line ([Runner.Invoke]), as a mention
 // that spells it ([Runner.InvokeTyped]), or from a button ([Runner.Press]). Each way leads
 // to the same steps: find it in the table, authorize the caller, run it, and then show
-// the result to the caller or announce it to the conversation.
+// the result to the caller or announce it to the conversation. A model can only propose a
+// command, which the asker is then offered as a button ([Runner.Offer]).
 //
 // To add a command, write a function from a request to a result, and give it a row in
 // table.go. Help, usage, paging, confirmation and sharing follow from that row and the
@@ -50,6 +51,8 @@ type Config struct {
 	UserAccess func(ctx context.Context, user chat.UserID, in chat.ChannelID, channels []chat.ChannelID) (chat.Access, error)
 	// People is nil if the platform cannot deal with one person outside a channel.
 	People *person.Directory
+	// ReminderSet is called when there is a new reminder. It must not block.
+	ReminderSet func()
 	// Whisper replies to one person alone. It is nil if the platform cannot.
 	Whisper func(chat.ConversationID, chat.UserID) chat.Responder
 	// IsForum reports whether a channel holds only threads. It is nil if the platform has no forums.

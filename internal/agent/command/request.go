@@ -23,6 +23,8 @@ type request struct {
 
 	// typed is set if the command was typed as a mention.
 	typed *Typed
+	// origin is the message of the log in which the caller asked for the command in plain words, if any.
+	origin chat.MessageID
 	// public is set if the whole conversation will see the result.
 	public bool
 

@@ -14,7 +14,7 @@ func TestTheSynopsisHasEveryCommandInFewTokens(t *testing.T) {
 			t.Errorf("%q is missing from:\n%s", usage, synopsis)
 		}
 	}
-	if count := tokens.Count(synopsis); count > 160 {
+	if count := tokens.Count(synopsis); count > 280 {
 		t.Errorf("it adds %d tokens to every answer's prompt:\n%s", count, synopsis)
 	}
 }

@@ -19,6 +19,8 @@ type command struct {
 	about     string
 	hint      string // for a model, in a few words; empty if the name says enough
 	run       func(context.Context, *request) (result, error)
+	// describe is set if a model may propose the command. It changes nothing, and fails as run would.
+	describe func(context.Context, *request) (offer, error)
 
 	// changes marks a command that writes, and so is refused where memory is only read.
 	changes bool
@@ -30,6 +32,14 @@ type command struct {
 	personal bool
 	// shareable marks a command whose result can be shown to the whole conversation.
 	shareable bool
+}
+
+// offer says exactly what a command would do.
+type offer struct {
+	label    string // of its button
+	markdown string
+	// command is its text with ids and absolute dates, which means the same whenever it is run.
+	command string
 }
 
 // commandTable lists the commands in the order that help shows them.
@@ -61,6 +71,12 @@ func newCommandTable() commandTable {
 			about: "record it again"},
 		{name: "/memory digest", arguments: "daily|weekly|off [HH:MM] [ZONE]", run: setDigest, changes: true,
 			about: "post what has changed here, each day or each Monday", hint: "post changes here"},
+		{name: "/memory remind", arguments: "WHEN TEXT", run: remind, describe: describeRemind, changes: true, personal: true,
+			about: "send you a DM at that time"},
+		{name: "/memory reminders", run: listReminders, personal: true,
+			about: "list your reminders"},
+		{name: "/memory reminders cancel", arguments: "NUMBER", run: cancelReminder, changes: true, personal: true,
+			about: "take one back"},
 		{name: "/memory watch", arguments: "on|off", run: setWatch, changes: true,
 			about: "speak up when a proposal goes against a decision", hint: "flag proposals against decisions"},
 		{name: "/memory mode", arguments: "[auto|full|search]", run: setMode, changes: true,

@@ -13,6 +13,8 @@
 // The text of files has a section of its own (files.go).
 // Images that go with the question are sent with each request (images.go).
 //
+// A capable model may also propose commands, which the asker has to confirm (offers.go).
+//
 // With no model, or one that fails, the best matches are quoted instead (quoted.go).
 package answer
 
@@ -84,6 +86,7 @@ type Question struct {
 	Details      *chat.Details
 	ReplyTo      chat.MessageID
 	Images       []chat.AttachedImage
+	Offerable    string
 }
 
 // asMessage returns the question as the message that asked it.
@@ -102,6 +105,7 @@ type Answer struct {
 	Silent   bool   // the message needs no reply, and all else is empty
 	Sources  []evidence.Source
 	LookUps  []LookUp
+	Offers   []string // the commands that the model proposed
 	// PromptTokens adds up the prompts that were sent.
 	PromptTokens int
 	// Basis is all that it cites or repeats, its question included.

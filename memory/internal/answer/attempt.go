@@ -109,14 +109,15 @@ func startOf(reply string) string { return strings.TrimLeft(reply, " \t\r\n*_`\"
 // finish turns the model's last reply into the answer.
 func (in *inquiry) finish(s *stream, response modelcall.Response) (Answer, error) {
 	r := s.request
-	text, cited := strings.TrimSpace(evidence.WithoutCitations(response.Text)), s.cite(response.Text)
+	text := strings.TrimSpace(evidence.WithoutCitations(response.Text))
+	cited, offers := s.read(response.Text, !response.CutOff)
 	if r.maySaySilent && strings.HasPrefix(startOf(text), noReply) {
 		if in.hasShown {
 			return Answer{}, errReplyOwed
 		}
 		return Answer{Silent: true}, nil
 	}
-	if text == "" || cited.Markdown == "" {
+	if text == "" || cited.Markdown == "" && len(offers) == 0 {
 		return Answer{}, modelcall.ErrUnusableReply
 	}
 	if response.CutOff {
@@ -127,6 +128,7 @@ func (in *inquiry) finish(s *stream, response modelcall.Response) (Answer, error
 		Text:     text,
 		Sources:  cited.Sources,
 		LookUps:  r.lookUps,
+		Offers:   offers,
 		Basis:    evidence.Join(basisOfQuestion(r.asked), r.basisOfImages(), cited.Basis, r.evidence.RestsOn(text, r.terms)),
 	}, nil
 }

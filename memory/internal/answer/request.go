@@ -56,6 +56,8 @@ type request struct {
 	evidence *evidence.Set
 	// maySaySilent is set if the model is told that it need not reply.
 	maySaySilent bool
+	// mayOffer is set if it is told that it may propose commands.
+	mayOffer bool
 
 	// looksUp is set if the request offers tools, or shows their results.
 	looksUp bool
@@ -110,6 +112,7 @@ func (in *inquiry) write(ctx context.Context, found *retrieved, abilities modelc
 	r := &request{
 		terms: found.query.Terms, asked: found.asked, looksUp: abilities.Tools || len(in.rounds) > 0,
 		maySaySilent: q.Unaddressed && abilities.Capable && !in.hasShown,
+		mayOffer:     q.Offerable != "" && abilities.Capable,
 	}
 	fixed, err := in.instructions(r, abilities)
 	if err != nil {
@@ -172,6 +175,10 @@ func (in *inquiry) instructions(r *request, abilities modelcall.Abilities) (fixe
 		return text
 	}
 	fixed.system, fixed.lastClosing = render(prompts.Answer), render(prompts.Closing)
+	if r.mayOffer {
+		data.Offerable = in.question.Offerable
+		fixed.system += "\n\n" + render(prompts.Offers)
+	}
 	if r.looksUp {
 		data.LookUps, fixed.room = true, fixed.room-modelcall.ToolTokens(lookup.Tools())
 		fixed.system += "\n\n" + render(prompts.LookUps)

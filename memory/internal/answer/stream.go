@@ -111,12 +111,14 @@ func (s *stream) showDraft() error {
 		return nil
 	}
 	s.drafted, s.inquiry.hasShown, s.inquiry.isShowing = s.reply, true, true
-	s.inquiry.question.Progress(s.cite(evidence.WithoutHalfCitation(s.reply)).Markdown)
+	draft, _ := s.read(evidence.WithoutHalfCitation(s.reply), false)
+	s.inquiry.question.Progress(draft.Markdown)
 	return nil
 }
 
-// cite resolves the citations of a reply, whole or begun.
-func (s *stream) cite(reply string) evidence.Cited {
+// read resolves the citations of a reply, and takes out the commands that it proposes. A reply
+// that is not whole offers none, since the last may lack its end.
+func (s *stream) read(reply string, isWhole bool) (prose evidence.Cited, offers []string) {
 	if s.addresses == nil && markdown.FindAddresses(reply) != nil {
 		q := s.inquiry.question
 		s.addresses = markdown.Addresses{}
@@ -127,5 +129,14 @@ func (s *stream) cite(reply string) evidence.Cited {
 		}
 		s.inquiry.answerer.Addresses.AddSet(s.addresses, s.request.evidence)
 	}
-	return s.request.evidence.Cite(reply, s.addresses)
+	var proposed []string
+	if s.request.mayOffer {
+		reply, proposed = cutOffers(reply, isWhole)
+	}
+	if isWhole {
+		for _, command := range proposed {
+			offers = append(offers, asOffered(command, s.addresses))
+		}
+	}
+	return s.request.evidence.Cite(reply, s.addresses), offers
 }
