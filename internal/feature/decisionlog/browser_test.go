@@ -173,13 +173,6 @@ func (b *browser) click(selector string) {
 	}
 }
 
-// fill types over what a field holds.
-func (b *browser) fill(selector, text string) {
-	b.t.Helper()
-	b.click(selector)
-	b.retype(text)
-}
-
 // retype types over what the field with the focus holds.
 func (b *browser) retype(text string) {
 	b.t.Helper()

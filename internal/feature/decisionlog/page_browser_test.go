@@ -20,6 +20,12 @@ func (b *browser) show(entries []memory.Entry, fragment string) {
 	b.open("file://" + path + fragment)
 }
 
+func (b *browser) filterBy(words string) {
+	b.t.Helper()
+	b.click("#words")
+	b.retype(words)
+}
+
 func (b *browser) expect(expression, want string) {
 	b.t.Helper()
 	if got := b.eval(expression); got != want {
@@ -150,12 +156,12 @@ func wordsMatchFromTheirStart(b *browser) {
 
 func filtersCombine(b *browser) {
 	b.show(team(), "")
-	b.fill("#words", "SERVER zoe")
+	b.filterBy("SERVER zoe")
 	b.expectVisible("D12")
-	b.fill("#words", "nowhere")
+	b.filterBy("nowhere")
 	b.expectText("#count", "Nothing matches: “nowhere”.")
 	b.expectText("main", "")
-	b.fill("#words", "ben")
+	b.filterBy("ben")
 	b.choose("#channel", "#d")
 	b.expectVisible("D8 G9")
 	b.click("#standing")
@@ -172,7 +178,7 @@ func aLinkShowsItsEntryWhole(b *browser) {
 		b.show(longLog(), "#D7")
 		b.expectInView("#D7 .card")
 
-		b.fill("#words", "postgres")
+		b.filterBy("postgres")
 		b.move(`location.hash = "D2"`)
 		b.expectInView("#D2 .card")
 		b.expect(`document.querySelector(":target").id`, "D2")
