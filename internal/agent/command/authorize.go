@@ -18,17 +18,22 @@ func (r *request) authorize(ctx context.Context) (err error) {
 	if r.command.anywhere {
 		return nil
 	}
-	id := r.Conversation.Channel
-	if r.channel, err = channelinfo.Get(r.cfg.Store, id); err != nil {
+	if r.channel, err = channelinfo.Get(r.cfg.Store, r.Conversation.Channel); err != nil {
 		return err
 	}
 	if r.inTerminal() {
 		r.admin = true // whoever has the terminal can read and change the store anyway
 		return nil
 	}
-	if r.command.personal {
+	if r.command.personal || r.command.edits && r.cfg.People != nil {
 		return r.authorizePerson(ctx)
 	}
+	return r.authorizeHere(ctx)
+}
+
+// authorizeHere decides whether the caller may use the memory of the channel that they are speaking in.
+func (r *request) authorizeHere(ctx context.Context) error {
+	id := r.Conversation.Channel
 	served, err := r.cfg.Access.Serves(id)
 	if err != nil {
 		return err

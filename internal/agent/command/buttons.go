@@ -61,24 +61,33 @@ func (r *request) button(label string, a action) chat.Button {
 // cannot ask for again is returned whole, for the adapter to split.
 func (r *request) page(result result, index int) chat.Reply {
 	fits := len(r.button("", action{verb: share, number: 9999}).Action) <= maxActionBytes
-	if r.inTerminal() || r.command.changes || !fits {
-		return chat.Reply{Markdown: result.markdown}
+	if r.inTerminal() || r.command.changes || !fits || !result.itemButtonsFit() {
+		return chat.Reply{Markdown: result.whole()}
+	}
+	if len(result.items) > 0 {
+		return r.pageOfItems(result, index)
 	}
 	reply := chat.Reply{Markdown: result.markdown}
 	if pages := markdown.Pages(result.markdown, r.cfg.Adapter.PageSize()-pageNumberBytes); len(pages) > 1 {
 		index = min(max(index, 0), len(pages)-1) // memory may have shrunk since the button was made
 		reply.Markdown = fmt.Sprintf("%s\n\n*Page %d of %d*", strings.TrimSpace(pages[index]), index+1, len(pages))
-		if index > 0 {
-			reply.Buttons = append(reply.Buttons, r.button("Previous", action{verb: turnTo, number: int64(index - 1)}))
-		}
-		if index < len(pages)-1 {
-			reply.Buttons = append(reply.Buttons, r.button("Next", action{verb: turnTo, number: int64(index + 1)}))
-		}
+		reply.Buttons = r.turningButtons(index, len(pages))
 	}
 	if r.command.shareable && !result.unshareable && !r.public && r.channel.Audience.Visibility != chat.Direct {
 		reply.Buttons = append(reply.Buttons, r.button("Share", action{verb: share}))
 	}
 	return reply
+}
+
+// turningButtons returns the buttons that lead from one of some pages to its neighbours.
+func (r *request) turningButtons(index, pages int) (buttons []chat.Button) {
+	if index > 0 {
+		buttons = append(buttons, r.button("Previous", action{verb: turnTo, number: int64(index - 1)}))
+	}
+	if index < pages-1 {
+		buttons = append(buttons, r.button("Next", action{verb: turnTo, number: int64(index + 1)}))
+	}
+	return buttons
 }
 
 func (r *request) askToConfirm(result result) chat.Reply {
@@ -99,6 +108,8 @@ func (rn *Runner) Press(ctx context.Context, c Caller, text string) error {
 		reply = r.reply(ctx, int(a.number))
 	case a.verb == overrule:
 		reply = rn.overrule(ctx, c, a)
+	case (a.verb == markDone || a.verb == undoDone) && !r.inTerminal():
+		reply = rn.pressTask(ctx, c, a)
 	case a.verb == share && r.command.shareable:
 		reply = r.share(ctx)
 	case a.user != c.User.ID:

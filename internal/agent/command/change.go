@@ -26,13 +26,17 @@ func remember(_ context.Context, r *request) (result, error) {
 	return announcement(r.who() + " added an entry:\n\n" + view.Entry(entry)), err
 }
 
-func correct(_ context.Context, r *request) (result, error) {
-	id, text := cutWord(r.arguments)
-	if text == "" {
-		return result{}, errUsage
+func describeRemember(_ context.Context, r *request) (offer, error) {
+	if r.arguments == "" {
+		return offer{}, errUsage
 	}
-	entry, err := r.cfg.Memory.Correct(r.Conversation, r.User, id, text)
-	return announcement(r.who() + " corrected an entry:\n\n" + view.Entry(entry)), err
+	text := r.anchored(r.arguments)
+	draft, err := r.cfg.Memory.Draft(r.Conversation, r.User, text)
+	return offer{
+		label:    "Remember it",
+		markdown: "Add this " + draft.Kind.String() + " to my notes, and say so here: " + view.Draft(draft),
+		command:  r.command.name + " " + text,
+	}, err
 }
 
 // forgetEntry does not repeat the entry, whose text someone wanted gone.

@@ -1,8 +1,10 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/internal/agent/person"
@@ -33,11 +35,15 @@ type request struct {
 	admin   bool
 	// account is set before a personal command runs on a platform.
 	account person.Account
+	// editable is nil until [request.editScope] has asked the platform.
+	editable *memory.Scope
 }
 
 // result is what a command has to say.
 type result struct {
 	markdown string
+	// items follow the text, which is then repeated on each page.
+	items []chat.Item
 	// announce has the conversation told, and not just the caller.
 	announce bool
 	// channelWide has it announced in the channel even when typed in a thread.
@@ -46,6 +52,8 @@ type result struct {
 	confirm string
 	// unshareable withholds the button that shares the result.
 	unshareable bool
+	// unannounced is set if a change was made, and its announcement failed.
+	unannounced bool
 }
 
 // refusal is an error whose text is Markdown, meant for the caller.
@@ -59,6 +67,8 @@ const (
 	errCannotRead refusal = "I can show this conversation's memory only to people who can read it."
 	errReadOnly   refusal = "This chat only reads that conversation's memory. Change it from the conversation itself."
 )
+
+const toldConversation = "Done, and I have told the conversation."
 
 // errUsage has the caller shown how the command is typed.
 var errUsage = errors.New("wrong usage")
@@ -79,7 +89,7 @@ func (r *request) reply(ctx context.Context, page int) chat.Reply {
 	case r.public: // the reply is the announcement
 		return chat.Reply{Markdown: result.markdown}
 	}
-	return r.announce(ctx, r.here(), result.markdown, "Done, and I have told the conversation.")
+	return r.announce(ctx, r.here(), result.markdown, toldConversation)
 }
 
 // here returns an empty post in the caller's conversation.
@@ -105,15 +115,21 @@ func (r *request) run(ctx context.Context) (result, error) {
 
 // announce makes a post, and returns what to tell the caller.
 func (r *request) announce(ctx context.Context, post chat.Post, markdown, done string) chat.Reply {
+	if !r.post(ctx, post, markdown) {
+		return chat.Reply{Markdown: "I could not post this for everyone to see:\n\n" + markdown}
+	}
+	return chat.Reply{Markdown: done}
+}
+
+// post makes a post, once however often a typed command is run, and reports whether it could.
+func (r *request) post(ctx context.Context, post chat.Post, markdown string) bool {
 	post.Reply.Markdown = markdown
 	if r.typed != nil {
 		post.Key, post.TriedSince = "announce "+r.typed.Reply.Key, r.typed.Reply.TriedSince
 	}
-	if err := r.cfg.Adapter.Post(ctx, post); err != nil {
-		worker.Warn(ctx, r.cfg.Log, "a command's result could not be posted", err, "command", r.command.name, "conversation", r.Conversation)
-		return chat.Reply{Markdown: "I could not post this for everyone to see:\n\n" + markdown}
-	}
-	return chat.Reply{Markdown: done}
+	err := r.cfg.Adapter.Post(ctx, post)
+	worker.Warn(ctx, r.cfg.Log, "a command's result could not be posted", err, "command", r.command.name, "conversation", r.Conversation)
+	return err == nil
 }
 
 // explain turns an error into a sentence. Details that are no use to the caller,
@@ -144,3 +160,14 @@ func (r *request) who() string { return markdown.Escape(r.User.Name) }
 func (r *request) inTerminal() bool { return r.cfg.Adapter == nil }
 
 func (r *request) isRerun() bool { return r.typed != nil && r.typed.Rerun }
+
+// givenAt returns when the command was given, from which "tomorrow" counts also if it is run late or again.
+func (r *request) givenAt() time.Time {
+	if r.typed != nil {
+		return r.typed.Message.Time
+	}
+	return time.Now()
+}
+
+// zone returns the caller's time zone if it is known, and otherwise the team's.
+func (r *request) zone() *time.Location { return cmp.Or(r.account.Zone, r.cfg.Location) }

@@ -30,6 +30,8 @@ type command struct {
 	// personal marks a command that is about the caller and not about the channel. It works
 	// also where Lorebot has not been invited, and takes its scope from request.personalScope.
 	personal bool
+	// edits marks a command that changes one entry. It is personal where the platform allows.
+	edits bool
 	// shareable marks a command whose result can be shown to the whole conversation.
 	shareable bool
 }
@@ -55,10 +57,15 @@ func newCommandTable() commandTable {
 			about: "find entries and messages; narrow with from:, in:, before: or after:"},
 		{name: "/memory why", arguments: "ID", run: why, shareable: true,
 			about: "an entry's reason, its sources and what it replaced", hint: "an entry's sources"},
-		{name: "/memory remember", arguments: "TEXT", run: remember, changes: true,
+		{name: "/memory remember", arguments: "TEXT", run: remember, describe: describeRemember, changes: true,
 			about: "add an entry", hint: "add an entry"},
-		{name: "/memory correct", arguments: "ID TEXT", run: correct, changes: true,
-			about: "reword an entry"},
+		editCommand("/memory correct", "ID TEXT", readCorrect, "reword an entry"),
+		{name: "/memory tasks", arguments: "[@PERSON]", run: listTasks, personal: true,
+			about: "your open goals and problems, from every channel"},
+		editCommand("/memory done", "ID [HOW]", readDone, "close a goal or a problem"),
+		editCommand("/memory reopen", "ID", readReopen, "open it again"),
+		editCommand("/memory assign", "ID @PERSON|me", readAssign, "give it an owner"),
+		editCommand("/memory due", "ID WHEN|none", readDue, "give it a date"),
 		{name: "/memory forget", arguments: "ID", run: forgetEntry, changes: true,
 			about: "erase an entry", hint: "erase an entry"},
 		{name: "/memory forget me", run: forgetMe, changes: true, anywhere: true,
@@ -86,6 +93,10 @@ func newCommandTable() commandTable {
 		{name: "/memory help", run: help, anywhere: true,
 			about: "this list"},
 	}
+}
+
+func editCommand(name, arguments string, read editReader, about string) command {
+	return command{name: name, arguments: arguments, about: about, run: read.run, describe: read.describe, changes: true, edits: true}
 }
 
 // parse returns the command with the longest name that text starts with, and

@@ -97,7 +97,7 @@ func (d *Directory) Scope(ctx context.Context, reader Account) (memory.Scope, er
 }
 
 // isCandidate reports whether a channel is worth asking the platform about. A DM is so
-// only if the person has written in it, since each may cost a request.
+// only if the person has written in it, or it has entries and no talk, since each may cost a request.
 func (d *Directory) isCandidate(filter *access.Filter, channel storage.Channel, user chat.UserID) (bool, error) {
 	if channel.ID.Platform != d.Name || !channel.Left.IsZero() || channel.Audience.Visibility == chat.UnknownVisibility {
 		return false, nil
@@ -106,6 +106,10 @@ func (d *Directory) isCandidate(filter *access.Filter, channel storage.Channel, 
 		return served, err
 	}
 	authors, err := d.Store.Authors([]chat.ChannelID{channel.ID})
+	if err == nil && !slices.ContainsFunc(authors, func(author chat.Author) bool { return author.Role == chat.Person }) {
+		entries, err := d.Store.CountEntries(storage.EntryQuery{Channel: channel.ID}) // added by command
+		return entries > 0, err
+	}
 	return slices.ContainsFunc(authors, func(author chat.Author) bool { return author.ID == user }), err
 }
 

@@ -56,7 +56,7 @@ func TestASearchShowsWhatItsReadersMayRead(t *testing.T) {
 
 		w.wantNotIn(w.command(w.general, w.ben, "/memory search merger").Text, "Quokka")
 		w.wantIn(w.command(w.general, w.ben, "/memory why "+secret).Text, "no entry with that id")
-		w.wantIn(w.command(w.general, w.ana, "/memory correct "+secret+" Wombat").Text, "no entry with that id")
+		w.wantIn(w.command(w.general, w.ben, "/memory correct "+secret+" Wombat").Text, "no entry with that id")
 
 		found := w.command(w.general, w.ana, "/memory search merger")
 		w.wantIn(found.Text, "Quokka", "board")

@@ -2,7 +2,7 @@
 //
 // One table of forms ("3 March", "next Friday", "in two weeks") serves five uses:
 // [Since] for a command's argument, [CutUpcoming] for a reminder, [Period] for a question,
-// [Deadline] for a goal, and [Anchor] to keep a sentence true after the day it was said.
+// [Deadline] and [DueDay] for a goal, and [Anchor] to keep a sentence true after the day it was said.
 //
 // Every result is in the location of the time passed in. Weeks start on Monday,
 // "next Friday" is the Friday of next week, and "last Friday" is the latest one

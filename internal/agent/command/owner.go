@@ -1,0 +1,93 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/internal/agent/person"
+	"github.com/lorebot/lorebot/internal/text/markdown"
+	"github.com/lorebot/lorebot/memory"
+)
+
+// idPrefix marks a person's id in a command, where no name can be taken for it.
+const idPrefix = "id:"
+
+// spellPerson returns the argument that [request.findPerson] reads as a person, whatever
+// anyone is called by then.
+func spellPerson(p chat.Author) string {
+	if p.ID == "" {
+		return "@" + p.Name
+	}
+	return idPrefix + string(p.ID)
+}
+
+// findPerson returns whom an argument means: the caller for "me", whoever was picked in the
+// platform's own list, or an author of a scope by id or by name. For a name that nobody
+// there has had, it returns just that name.
+func (r *request) findPerson(ctx context.Context, scope memory.Scope, argument string) (chat.Author, error) {
+	if strings.EqualFold(argument, "me") {
+		if !r.inTerminal() || !r.cfg.ReadOnly {
+			return r.User, nil
+		}
+		argument = r.User.Name // The terminal's user has no id on the conversation's platform.
+	}
+	if r.Mentioned.ID != "" {
+		return r.Mentioned, nil
+	}
+	if id, isID := strings.CutPrefix(argument, idPrefix); isID {
+		return r.findByID(ctx, scope, chat.UserID(id))
+	}
+	name := strings.TrimPrefix(argument, "@")
+	switch found, err := r.cfg.Memory.FindPerson(scope, name); {
+	case err != nil || len(found) == 0:
+		return chat.Author{Name: name}, err
+	case len(found) > 1:
+		return chat.Author{}, severalPeople(found)
+	default:
+		return found[0], nil
+	}
+}
+
+// findByID asks the platform first, which knows their present name, and those who have never spoken.
+func (r *request) findByID(ctx context.Context, scope memory.Scope, id chat.UserID) (chat.Author, error) {
+	if id == r.User.ID {
+		return r.User, nil
+	}
+	if r.cfg.People != nil && id != "" && id == id.Account() {
+		if account, err := r.cfg.People.Account(ctx, id); !errors.Is(err, person.ErrGone) {
+			return account.Author, err
+		}
+	}
+	found, err := r.cfg.Memory.FindPerson(scope, string(id))
+	if err == nil && (len(found) == 0 || found[0].ID != id) {
+		err = refusal("I know nobody with that id.")
+	}
+	if err != nil {
+		return chat.Author{}, err
+	}
+	return found[0], nil
+}
+
+func severalPeople(found []chat.Author) refusal {
+	const mostListed = 5
+	var list strings.Builder
+	for _, p := range found[:min(len(found), mostListed)] {
+		list.WriteString("\n- " + markdown.Escape(displayName(p)+", "+spellPerson(p)))
+	}
+	return refusal(fmt.Sprintf("%d people go by that name. Give the whole name, or the id as it is written here:\n%s", len(found), &list))
+}
+
+// displayName marks a person behind a bridge, who may have taken a member's name.
+func displayName(p chat.Author) string {
+	if p.IsBridged() {
+		return p.Name + " (via bridge)"
+	}
+	return p.Name
+}
+
+func nobodyCalled(name string) refusal {
+	return refusal("I know nobody called " + markdown.Escape(name) + ". I know people by the names that they have posted under.")
+}
