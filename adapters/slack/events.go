@@ -24,6 +24,7 @@ type event struct {
 	OldChannel  string `json:"old_channel_id"`
 	NewChannel  string `json:"new_channel_id"`
 	FileID      string `json:"file_id"`
+	Tab         string `json:"tab"`
 	Tokens      struct {
 		Bot []string `json:"bot"`
 	} `json:"tokens"`
@@ -50,6 +51,8 @@ func (s *session) open(ctx context.Context, r reader, request envelope) error {
 		if s.mayPrecedeJoining(e) {
 			s.message(ctx, r, e)
 		}
+	case "app_home_opened":
+		s.homeOpened(r, e)
 	case "reaction_added", "reaction_removed":
 		s.reactionChanged(e)
 	case "file_deleted":

@@ -41,20 +41,31 @@ type interaction struct {
 	Container  struct {
 		IsEphemeral bool `json:"is_ephemeral"`
 	} `json:"container"`
+	View struct {
+		Type string `json:"type"`
+	} `json:"view"`
 	Actions []struct {
 		BlockID string `json:"block_id"`
 		Value   string `json:"value"`
 	} `json:"actions"`
 }
 
+func (in *interaction) isPress() bool { return in.Type == "block_actions" && len(in.Actions) > 0 }
+
 func (s *session) interaction(ctx context.Context, r reader, request *socketmode.Request) {
 	var in interaction
 	s.decode(request.Payload, &in)
 	channel, id := cmp.Or(in.ChannelID, in.Channel.ID), cmp.Or(in.UserID, in.User.ID)
-	if channel == "" || id == "" {
+	if id == "" {
 		return
 	}
 	author := chat.Author{ID: chat.UserID(id), Name: cmp.Or(r.user(id).name(), in.UserName, in.User.Name, id)}
+	if channel == "" {
+		if in.isPress() && in.View.Type == homeTab {
+			s.emit(chat.ButtonPressed{User: author, Action: in.Actions[0].Value, Responder: homeResponder{}})
+		}
+		return
+	}
 	to := &responder{adapter: s.Adapter, conversation: channelID(channel).Main(), user: id, url: in.ResponseURL}
 	// Commands also come from channels that Lorebot is not in, which are not tracked.
 	if s.channels[channel] == nil {
@@ -70,7 +81,7 @@ func (s *session) interaction(ctx context.Context, r reader, request *socketmode
 	case in.Type == "message_action" && in.CallbackID == summaryShortcut:
 		to.conversation.Thread = chat.MessageID(in.Message.Thread)
 		s.emit(chat.CommandInvoked{Conversation: to.conversation, User: author, Text: summaryCommand, Responder: to})
-	case in.Type == "block_actions" && len(in.Actions) > 0:
+	case in.isPress():
 		to.conversation.Thread = threadOfBlock(in.Actions[0].BlockID)
 		to.replaceable = in.Container.IsEphemeral
 		press := chat.ButtonPressed{Conversation: to.conversation, User: author, Action: in.Actions[0].Value, Responder: to}

@@ -64,6 +64,7 @@ var (
 	_ interface {
 		agent.Historian
 		agent.Directory
+		agent.HomeHost
 		agent.Invitee
 		agent.Lister
 		agent.Messenger

@@ -96,8 +96,17 @@ func (*slackDriver) CloseDMs(chat.UserID) bool { return false }
 
 func (*slackDriver) Tag(user chat.UserID) string { return "<@" + string(user) + ">" }
 
-func (*slackDriver) OpenHome(chat.UserID) bool { return false }
-func (*slackDriver) Home(chat.UserID) Post     { return Post{} }
+func (s *slackDriver) OpenHome(user chat.UserID) bool {
+	s.OpenTab(string(user), "home")
+	return true
+}
+
+func (s *slackDriver) Home(user chat.UserID) Post {
+	if home := s.Server.Home(string(user)); home.User != "" {
+		return s.post(home)
+	}
+	return Post{}
+}
 
 func (s *slackDriver) user(user slackfake.User) chat.UserID {
 	s.mu.Lock()
@@ -231,20 +240,23 @@ func (s *slackDriver) Private(user chat.UserID) []Post {
 func (s *slackDriver) posts(all []slackfake.Post, keep func(slackfake.Post) bool) []Post {
 	var posts []Post
 	for _, p := range all {
-		if !keep(p) {
-			continue
+		if keep(p) {
+			posts = append(posts, s.post(p))
 		}
-		post := Post{Markup: p.Markup, Text: p.Text}
-		for _, button := range p.Buttons {
-			post.Buttons = append(post.Buttons, button.Label)
-		}
-		post.Press = func(user chat.UserID, label string) error {
-			s.Press(p, string(user), label)
-			return nil
-		}
-		posts = append(posts, post)
 	}
 	return posts
+}
+
+func (s *slackDriver) post(p slackfake.Post) Post {
+	post := Post{Markup: p.Markup, Text: p.Text}
+	for _, button := range p.Buttons {
+		post.Buttons = append(post.Buttons, button.Label)
+	}
+	post.Press = func(user chat.UserID, label string) error {
+		s.Press(p, string(user), label)
+		return nil
+	}
+	return post
 }
 
 func (s *slackDriver) Offences() []string {
@@ -256,6 +268,7 @@ func (s *slackDriver) Offences() []string {
 	}
 	for _, user := range s.users {
 		posts = append(posts, s.Ephemerals(user)...)
+		posts = append(posts, s.Server.Home(user))
 	}
 	var offences []string
 	for _, post := range posts {

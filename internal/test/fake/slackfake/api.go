@@ -41,6 +41,7 @@ var methods = map[string]method{
 	"users.conversations":   {(*Server).userChannels, "", 50},
 	"users.info":            {(*Server).userInfo, "users:read", 100},
 	"users.list":            {(*Server).userList, "users:read", 20},
+	"views.publish":         {(*Server).publishView, "", 100},
 }
 
 func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {

@@ -9,6 +9,9 @@ import (
 type app struct {
 	restricted bool
 	Features   struct {
+		Home struct {
+			Enabled bool `json:"home_tab_enabled"`
+		} `json:"app_home"`
 		Commands  []slashCommand `json:"slash_commands"`
 		Shortcuts []shortcut     `json:"shortcuts"`
 	} `json:"features"`
@@ -39,6 +42,7 @@ func install(manifest []byte) app {
 			"app_mentions:read", "channels:history", "channels:read", "chat:write", "commands", "files:read", "groups:history",
 			"groups:read", "im:history", "im:read", "im:write", "mpim:history", "mpim:read", "reactions:read", "users:read",
 		}
+		a.Features.Home.Enabled = true
 		a.Features.Shortcuts = []shortcut{{CallbackID: "summary"}}
 	} else if err := json.Unmarshal(manifest, &a); err != nil {
 		panic("slackfake: manifest: " + err.Error())

@@ -11,7 +11,6 @@ import (
 // Slack's limits, in characters or in items.
 const (
 	maxUpdateText  = 4000
-	maxBlocks      = 50
 	maxSection     = 3000
 	maxHeader      = 150
 	maxAllBlocks   = 12000
@@ -24,6 +23,14 @@ var (
 	pingToken = regexp.MustCompile(`<(?:@|!subteam\^)([A-Z0-9]+)(?:\|[^>]*)?>|<!(channel|here|everyone)(?:\|[^>]*)?>`)
 	barePing  = regexp.MustCompile(`\B@(channel|here|everyone)\b`)
 	entities  = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&")
+)
+
+// limits are what a surface holds: so many blocks, with so many characters in all.
+type limits struct{ blocks, characters int }
+
+var (
+	messageLimits = limits{blocks: 50, characters: maxAllBlocks}
+	homeLimits    = limits{blocks: 100, characters: maxViewBytes}
 )
 
 // content is what the bot asks to have shown.
@@ -66,12 +73,14 @@ func (t textObject) within(limit int) bool {
 }
 
 // show makes the post show new content, if Slack would accept it.
-func (p *Post) show(said content) refusal {
+func (p *Post) show(said content) refusal { return p.showWithin(messageLimits, said) }
+
+func (p *Post) showWithin(limit limits, said content) refusal {
 	var blocks []block
 	if len(said.Blocks) > 0 && json.Unmarshal(said.Blocks, &blocks) != nil {
 		return "invalid_blocks_format"
 	}
-	if len(blocks) > maxBlocks || slices.ContainsFunc(blocks, block.invalid) || hasBadID(blocks) {
+	if len(blocks) > limit.blocks || slices.ContainsFunc(blocks, block.invalid) || hasBadID(blocks) {
 		return "invalid_blocks"
 	}
 	var (
@@ -92,7 +101,7 @@ func (p *Post) show(said content) refusal {
 	}
 	markup := strings.Join(texts, "\n\n")
 	switch {
-	case utf8.RuneCountInString(markup) > maxAllBlocks:
+	case utf8.RuneCountInString(markup) > limit.characters:
 		return "msg_blocks_too_long"
 	case len(blocks) == 0 && said.Text == "":
 		return "no_text"

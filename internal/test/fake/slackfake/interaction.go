@@ -52,21 +52,25 @@ func (s *Server) Shortcut(channelID, ts, user string) {
 	})
 }
 
-// Press presses the button with the given label under a public or an ephemeral post.
+// Press presses the button with the given label on a public post, an ephemeral one or a Home tab.
 func (s *Server) Press(post Post, user, label string) {
 	defer s.lock()()
 	at := slices.IndexFunc(post.Buttons, func(b Button) bool { return b.Label == label })
 	if at < 0 {
 		panic("slackfake: no button " + label)
 	}
+	button := post.Buttons[at]
+	actions := []object{{"type": "button", "block_id": button.blockID, "action_id": button.actionID, "value": button.Value}}
+	if post.Channel == "" {
+		s.pressOnHome(user, actions)
+		return
+	}
 	c := s.channel(post.Channel)
 	container := object{"type": "message", "message_ts": post.TS, "channel_id": c.ID, "is_ephemeral": post.User != ""}
 	if post.Thread != "" {
 		container["thread_ts"] = post.Thread
 	}
-	payload := object{"type": "block_actions", "container": container, "actions": []object{{
-		"type": "button", "block_id": post.Buttons[at].blockID, "action_id": post.Buttons[at].actionID, "value": post.Buttons[at].Value,
-	}}}
+	payload := object{"type": "block_actions", "container": container, "actions": actions}
 	if post.User != "" {
 		s.interact(c, user, s.ephemerals[slices.IndexFunc(s.ephemerals, func(p *Post) bool { return p.TS == post.TS })], payload)
 		return

@@ -50,7 +50,7 @@ const (
 // limits, and an app that is allowed everything.
 type Options struct {
 	// Manifest is an app manifest in JSON. When it is given, the app has only the
-	// scopes, events, slash commands and shortcuts that it names.
+	// scopes, events, slash commands, shortcuts and Home tab that it names.
 	Manifest []byte
 	// PingInterval is the time between WebSocket pings; the default is 5 s.
 	PingInterval time.Duration
@@ -83,6 +83,7 @@ type Server struct {
 	channels   map[string]*channel
 	files      map[string]*upload
 	ephemerals []*Post
+	homes      map[string]Post // by user
 	responses  map[string]*responseURL
 	wire       wire
 	faults     faults
@@ -104,6 +105,7 @@ func New(options Options) *Server {
 		users:     map[string]*User{BotUser: {ID: BotUser, Name: "Lorebot", Bot: true}},
 		channels:  map[string]*channel{},
 		files:     map[string]*upload{},
+		homes:     map[string]Post{},
 		responses: map[string]*responseURL{},
 		wire:      wire{unacked: map[string]*envelope{}, tickets: map[string]bool{}},
 		faults:    newFaults(),
