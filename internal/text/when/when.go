@@ -118,12 +118,18 @@ var (
 // it is called the deadline.
 func Deadline(text string, said time.Time) (day time.Time, ok bool) {
 	for _, m := range mentions(text, said, future) {
+		due := m.dueDay(said)
+		if date := anchoredDay.FindStringSubmatch(text[m.end:]); m.relative && date != nil { // It may have been said earlier.
+			if fixed, err := time.ParseInLocation(time.DateOnly, date[1], said.Location()); err == nil {
+				due = fixed
+			}
+		}
 		switch {
 		case m.recurs() || m.possessive || startCue.MatchString(m.before):
 		case dueCue.MatchString(m.before):
-			return m.dueDay(said), true
+			return due, true
 		case !ok && m.to.After(said) && m.tense() != past:
-			day, ok = m.dueDay(said), true
+			day, ok = due, true
 		}
 	}
 	return day, ok
@@ -134,7 +140,10 @@ var askingWords = lazyregexp.New(`\b(?:when|dates?|deadlines?|due|how long|(?:wh
 // IsAsked reports whether a question seems to want a date for its answer.
 func IsAsked(question string) bool { return askingWords.MatchString(lowerASCII(question)) }
 
-var anchored = lazyregexp.New(`^ \((?:week of )?-?\d{4}`)
+var (
+	anchored    = lazyregexp.New(`^ \((?:week of )?-?\d{4}`)
+	anchoredDay = lazyregexp.New(`^ \((\d{4}-\d\d-\d\d)\)`)
+)
 
 // Anchor adds the date after each expression that depends on when it was said:
 // "ship next Friday" becomes "ship next Friday (2026-03-13)". It leaves alone what

@@ -537,3 +537,19 @@ func FuzzArguments(f *testing.F) {
 		}
 	})
 }
+
+func TestAnOwnerIsToldFromANamesakeByTheirId(t *testing.T) {
+	tm := newTeam(t)
+	tm.SayAll(memtest.General, "Vera: hello", "Vera Holt: hello")
+	for text, owner := range map[string]chat.Author{
+		"order clay": {ID: memtest.Person("Vera").ID, Name: "Wren"}, "sweep up": {ID: "U9", Name: "Vera"}, "mend wheel": {Name: "Vera Holt"},
+	} {
+		op := memtest.Addition(storage.Goal, tm.Say(memtest.General, "Ana: "+text))
+		op.Details = []storage.Note{op.Note(storage.Assigned, owner.Name)}
+		op.Details[0].Owner = owner.ID
+		tm.Apply(op)
+	}
+	if got := textsOf(tm.result(`entries {"owner":"me"}`)); !slices.Equal(got, []string{"order clay"}) {
+		t.Errorf("Vera owns %q", got)
+	}
+}
