@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lorebot/lorebot/checkup"
+	"github.com/lorebot/lorebot/internal/feature/mcpserver"
 	"github.com/lorebot/lorebot/internal/service"
 	"github.com/lorebot/lorebot/internal/text/markdown"
 )
@@ -64,7 +65,7 @@ A line that starts with "warn" needs attention, but does not fail the command.`,
 // checks yields the findings of each check as it ends, since a model may take minutes.
 func (a *app) checks(ctx context.Context) iter.Seq[[]checkup.Finding] {
 	return func(yield func([]checkup.Finding) bool) {
-		for _, check := range []func(context.Context) []checkup.Finding{a.checkConfig, a.checkStore, a.checkRetention, a.checkPlatforms, a.checkEmbedder} {
+		for _, check := range []func(context.Context) []checkup.Finding{a.checkConfig, a.checkStore, a.checkRetention, a.checkPlatforms, a.checkMCP, a.checkEmbedder} {
 			if !yield(check(ctx)) {
 				return
 			}
@@ -167,4 +168,8 @@ func (a *app) checkPlatforms(ctx context.Context) (findings []checkup.Finding) {
 		return []checkup.Finding{checkup.Fail("Platforms", "none has a token, so `bot serve` has nothing to connect to", setTokens)}
 	}
 	return findings
+}
+
+func (a *app) checkMCP(ctx context.Context) []checkup.Finding {
+	return mcpserver.Check(a.config.MCP, service.Serving(ctx, a.config))
 }

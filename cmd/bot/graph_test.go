@@ -45,7 +45,7 @@ var layers = []string{
 	"internal/agent/channelinfo internal/agent/worker",
 	"internal/agent/access internal/agent/channelqueue internal/agent/compactor internal/agent/followup internal/agent/schedule",
 	"internal/agent/person",
-	"internal/agent/confirm internal/agent/digest internal/agent/files internal/agent/history internal/agent/reminder internal/agent/watch",
+	"internal/agent/confirm internal/agent/digest internal/agent/files internal/agent/history internal/agent/reminder internal/agent/token internal/agent/watch",
 	"internal/agent/command",
 	"internal/agent",
 	"internal/feature/monitor",

@@ -7,14 +7,17 @@ import (
 )
 
 func (a *app) mcpCommand() *cobra.Command {
-	return &cobra.Command{
+	command := &cobra.Command{
 		Use:   "mcp",
 		Short: "Let a coding agent ask why the team chose something",
 		Long: `Serve the Model Context Protocol on standard input and output, with the read-only
 tools search, summary, decisions and why. They see the public channels, and those
 in mcp.channels. The store is open only during a call, and a server may be running.
 
-An MCP client starts this itself, in a folder of its own choosing, so give it a full path.`,
+An MCP client starts this itself, in a folder of its own choosing, so give it a full path.
+
+For the whole team, set mcp.listen: "bot serve" then offers the same tools over HTTP,
+and "/memory connect" gives each person a token.`,
 		Example: "  bot mcp --config /etc/lorebot/config.toml",
 		Args:    arguments,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -31,4 +34,6 @@ An MCP client starts this itself, in a folder of its own choosing, so give it a 
 			return server.Serve(command.Context(), buildVersion(), a.stdin, a.stdout)
 		},
 	}
+	command.AddCommand(a.tokensCommand(), a.revokeCommand())
+	return command
 }

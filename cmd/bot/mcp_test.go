@@ -4,10 +4,15 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
+	"net/http"
 	"os/exec"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/lorebot/lorebot/internal/text/secret"
 )
 
 // [!] mcp TOOL ARGUMENTS calls a tool with the SDK's client, and prints its text.
@@ -37,3 +42,29 @@ func mcpCommand(ts *testscript.TestScript, shouldFail bool, args []string) {
 
 // hangup closes the client of the mcp command, and waits for `bot mcp` to end well.
 func hangupCommand(ts *testscript.TestScript, _ bool, _ []string) { ts.Check(worldOf(ts).mcp.Close()) }
+
+// connect has Ana type /memory connect on Slack, and sets $TOKEN.
+func connectCommand(ts *testscript.TestScript, _ bool, _ []string) {
+	w := worldOf(ts)
+	before := len(w.slack.Ephemerals(w.ana))
+	w.slack.Slash(w.ops, w.ana, "/memory connect")
+	eventually(ts, "lore_", func() string { return fmt.Sprint(w.slack.Ephemerals(w.ana)[before:]) })
+	ts.Setenv("TOKEN", secret.AccessTokensIn(w.slack.Ephemerals(w.ana)[before].Text)[0].Reveal())
+}
+
+// remote TOOL calls a tool of the listener with $TOKEN, and prints the status and the body.
+func remoteCommand(ts *testscript.TestScript, _ bool, args []string) {
+	call := fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q}}`, args[0])
+	request, err := http.NewRequest(http.MethodPost, "http://"+ts.Getenv("FREE_ADDRESS")+"/mcp", strings.NewReader(call))
+	ts.Check(err)
+	request.Header.Set("Authorization", "Bearer "+ts.Getenv("TOKEN"))
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Accept", "application/json, text/event-stream")
+	request.Close = true
+	response, err := http.DefaultClient.Do(request)
+	ts.Check(err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	ts.Check(err)
+	fmt.Fprintf(ts.Stdout(), "%d %s\n", response.StatusCode, body)
+}

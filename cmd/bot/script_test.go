@@ -36,6 +36,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"await":     awaitCommand,
 			"channel":   channelCommand,
+			"connect":   connectCommand,
 			"exits":     exitsCommand,
 			"get":       getCommand,
 			"hangup":    hangupCommand,
@@ -44,6 +45,7 @@ func TestScripts(t *testing.T) {
 			"mode":      modeCommand,
 			"model":     modelCommand,
 			"posted":    postedCommand,
+			"remote":    remoteCommand,
 			"replace":   replaceCommand,
 			"sample":    sampleCommand,
 			"say":       sayCommand,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/lorebot/lorebot/adapters/slack"
 	"github.com/lorebot/lorebot/checkup"
 	"github.com/lorebot/lorebot/internal/agent"
+	"github.com/lorebot/lorebot/internal/feature/mcpserver"
 	"github.com/lorebot/lorebot/internal/service"
 )
 
@@ -43,13 +45,35 @@ address. The other commands keep working meanwhile.`,
 				return err
 			}
 			log.Info("starting", "version", buildVersion(), "store", a.config.Storage.Path, "model", a.config.Model.Name)
-			if err := errors.Join(s.Serve(command.Context(), adapters...), s.Close()); err != nil {
+			if err := errors.Join(a.serve(command.Context(), s, log, adapters), s.Close()); err != nil {
 				return err
 			}
 			log.Info("stopped")
 			return nil
 		},
 	}
+}
+
+// serve runs the bot and, if it is configured, the listener for coding agents.
+func (a *app) serve(ctx context.Context, s *service.Service, log *slog.Logger, adapters []agent.Adapter) error {
+	var listener sync.WaitGroup
+	defer listener.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if c := a.config.MCP; c.Listen != "" {
+		l, err := mcpserver.Listen(c, log)
+		if err != nil {
+			return err
+		}
+		log.Info("serving MCP", "address", l.Addr().String(), "url", c.Endpoint())
+		listener.Go(func() {
+			team := mcpserver.Team{Service: s, Config: a.config, Version: buildVersion(), Log: log}
+			if err := team.Serve(ctx, l); err != nil {
+				log.Error("the MCP listener has stopped", "error", err)
+			}
+		})
+	}
+	return s.Serve(ctx, adapters...)
 }
 
 // platform is an adapter that can also check its own set-up.

@@ -15,6 +15,7 @@ import (
 	"github.com/lorebot/lorebot/internal/agent/channelinfo"
 	"github.com/lorebot/lorebot/internal/agent/command"
 	"github.com/lorebot/lorebot/internal/agent/confirm"
+	"github.com/lorebot/lorebot/internal/agent/token"
 	"github.com/lorebot/lorebot/internal/base/audience"
 	"github.com/lorebot/lorebot/memory"
 	"github.com/lorebot/lorebot/storage"
@@ -32,6 +33,8 @@ type Bot struct {
 	confirmations *audience.Confirmations
 	// confirmers holds a *confirm.Confirmer for each chat.Platform that is being served.
 	confirmers sync.Map
+	// keepers holds a *token.Keeper likewise.
+	keepers sync.Map
 }
 
 // New returns a bot that does nothing until [Bot.Serve] or [Bot.Chat] is called.
@@ -86,6 +89,20 @@ func (b *Bot) confirm(ctx context.Context, platform chat.Platform, in chat.Chann
 	if confirmer, ok := b.confirmers.Load(platform); ok {
 		confirmer.(*confirm.Confirmer).Confirm(ctx, in)
 	}
+}
+
+// TokenScope returns what the token with a hash can read now. It fails with
+// [token.ErrEnded], or with [token.ErrUnsure] if the holder's platform cannot be asked.
+func (b *Bot) TokenScope(ctx context.Context, hash token.Hash) (memory.Scope, error) {
+	found, err := token.Find(b.store, hash)
+	if err != nil {
+		return memory.Scope{}, err
+	}
+	keeper, ok := b.keepers.Load(found.Platform)
+	if !ok {
+		return memory.Scope{}, token.ErrUnsure
+	}
+	return keeper.(*token.Keeper).Scope(ctx, found)
 }
 
 // commandConfig returns what commands need both on a platform and in a terminal.

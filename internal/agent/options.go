@@ -10,6 +10,7 @@ import (
 	"github.com/lorebot/lorebot/internal/agent/followup"
 	"github.com/lorebot/lorebot/internal/agent/history"
 	"github.com/lorebot/lorebot/internal/agent/schedule"
+	"github.com/lorebot/lorebot/internal/agent/token"
 	"github.com/lorebot/lorebot/internal/base/audience"
 )
 
@@ -26,6 +27,7 @@ type Options struct {
 	Access    Access
 	FollowUps FollowUps
 	Files     Files
+	Tokens    Tokens
 
 	// Instructions are the operator's for every channel. ChannelInstructions,
 	// keyed by a channel's id or name, are added to them.
@@ -53,6 +55,8 @@ type (
 	Files = files.Rules
 	// FileOutcome is what came of one try of a file.
 	FileOutcome = files.Outcome
+	// Tokens says what the tokens of people's coding agents are good for.
+	Tokens = token.Rules
 	// Job is work that [Bot.Serve] does on a schedule.
 	Job = schedule.Job
 )

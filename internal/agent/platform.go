@@ -15,6 +15,7 @@ import (
 	"github.com/lorebot/lorebot/internal/agent/history"
 	"github.com/lorebot/lorebot/internal/agent/person"
 	"github.com/lorebot/lorebot/internal/agent/reminder"
+	"github.com/lorebot/lorebot/internal/agent/token"
 	"github.com/lorebot/lorebot/internal/agent/watch"
 	"github.com/lorebot/lorebot/internal/agent/worker"
 	"github.com/lorebot/lorebot/internal/base/audience"
@@ -42,6 +43,7 @@ type platform struct {
 	tasks     *taskQueue
 	dropped   *dropLog
 	people    *person.Directory // may be nil
+	tokens    *token.Keeper     // nil if people is
 	commands  *command.Runner
 	history   *history.Syncer
 	confirmer *confirm.Confirmer
@@ -65,6 +67,9 @@ func (p *platform) run(ctx context.Context) error {
 	var background sync.WaitGroup
 	for _, loop := range []func(context.Context){p.history.Run, p.confirmer.Run, p.watcher.Run, p.digests.Run, p.reminders.Run, p.files.Run, p.maintain} {
 		background.Go(func() { loop(ctx) })
+	}
+	if p.tokens != nil {
+		background.Go(func() { p.tokens.Run(ctx) })
 	}
 
 	p.observer.Connection(p.name, false)
@@ -104,10 +109,14 @@ func (p *platform) maintain(ctx context.Context) {
 }
 
 // resync has every channel of the platform looked at again: the history of those
-// that Lorebot is in, and the audience of the others, of which no event tells.
+// that Lorebot is in, and the audience of the others, of which no event tells. So
+// are the holders of tokens.
 func (p *platform) resync() {
 	p.replan.Send()
 	p.confirmer.RefreshAll()
+	if p.tokens != nil {
+		p.tokens.Wake()
+	}
 }
 
 // catchingUp reports whether a channel's log may still hold what was deleted during

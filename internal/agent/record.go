@@ -3,11 +3,13 @@ package agent
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/internal/agent/access"
 	"github.com/lorebot/lorebot/internal/agent/command"
+	"github.com/lorebot/lorebot/internal/agent/token"
 	"github.com/lorebot/lorebot/storage"
 )
 
@@ -19,6 +21,7 @@ type recorder struct {
 	access   *access.Policy
 	names    command.Names
 	observer Observer
+	log      *slog.Logger
 	dropped  *dropLog
 	early    earlyReactions
 	// grew is told of each conversation that has new messages. It must not block.
@@ -29,6 +32,9 @@ type recorder struct {
 
 // record stores what the access rules admit, and returns the asks that are new.
 func (r *recorder) record(ctx context.Context, events []chat.Event, from origin) ([]ask, error) {
+	if err := token.RevokePasted(r.store, r.log, events); err != nil { // also where nothing is recorded
+		return nil, err
+	}
 	filter := r.access.NewFilter()
 	var admitted []chat.Event
 	var commands []chat.MessagePosted

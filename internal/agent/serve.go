@@ -63,5 +63,9 @@ func (b *Bot) servePlatform(ctx context.Context, adapter Adapter, compaction *co
 	defer b.confirmations.Observe(p.name, []chat.Event{chat.Disconnected{}}, true)
 	b.confirmers.Store(p.name, p.confirmer)
 	defer b.confirmers.Delete(p.name)
+	if p.tokens != nil {
+		b.keepers.Store(p.name, p.tokens)
+		defer b.keepers.Delete(p.name)
+	}
 	return p.run(ctx)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/lorebot/lorebot/internal/agent/history"
 	"github.com/lorebot/lorebot/internal/agent/person"
 	"github.com/lorebot/lorebot/internal/agent/reminder"
+	"github.com/lorebot/lorebot/internal/agent/token"
 	"github.com/lorebot/lorebot/internal/agent/watch"
 	"github.com/lorebot/lorebot/internal/agent/worker"
 )
@@ -23,11 +24,13 @@ func (b *Bot) newPlatform(adapter Adapter, compaction *compactor.Compactor) *pla
 	name, names := adapter.Platform(), commandNames(adapter)
 	people := b.newPeople(adapter)
 	reminders := reminder.New(reminder.Config{Platform: name, People: people, Store: b.store, Log: b.log, Post: adapter.Post})
+	tokens := b.newKeeper(people)
 	p := &platform{
 		name: name, adapter: adapter, store: b.store, confirmations: b.confirmations, observer: b.observer, log: b.log,
 		people:    people,
 		reminders: reminders,
-		commands:  b.newCommands(adapter, people, reminders),
+		tokens:    tokens,
+		commands:  b.newCommands(adapter, people, tokens, reminders),
 		tasks:     &taskQueue{worker.NewQueues(), b.log},
 		dropped:   &dropLog{platform: name, observer: b.observer, log: b.log},
 		replan:    worker.NewSignal(),
@@ -41,7 +44,7 @@ func (b *Bot) newPlatform(adapter Adapter, compaction *compactor.Compactor) *pla
 	p.inbox = &inbox{
 		platform: name, store: b.store, confirmations: b.confirmations, names: names, followUps: followUps, log: b.log, post: adapter.Post,
 		recorder: &recorder{
-			platform: name, store: b.store, access: b.access, names: names, observer: b.observer,
+			platform: name, store: b.store, access: b.access, names: names, observer: b.observer, log: b.log,
 			dropped: p.dropped, grew: compaction.Check, attached: p.files.Wake,
 		},
 		answerer: &answerer{
@@ -95,9 +98,18 @@ func (b *Bot) newPeople(adapter Adapter) *person.Directory {
 	return &person.Directory{Name: adapter.Platform(), Platform: platform, Store: b.store, Memory: b.memory, Access: b.access, Location: b.options.Location}
 }
 
-func (b *Bot) newCommands(adapter Adapter, people *person.Directory, reminders *reminder.Sender) *command.Runner {
+// newKeeper returns nil if people is.
+func (b *Bot) newKeeper(people *person.Directory) *token.Keeper {
+	if people == nil {
+		return nil
+	}
+	return token.NewKeeper(token.Config{Rules: b.options.Tokens, Store: b.store, People: people, Log: b.log, ConfirmPublic: b.ConfirmPublic})
+}
+
+func (b *Bot) newCommands(adapter Adapter, people *person.Directory, tokens *token.Keeper, reminders *reminder.Sender) *command.Runner {
 	cfg := b.commandConfig()
 	cfg.Adapter, cfg.Names, cfg.People = adapter, commandNames(adapter), people
+	cfg.Tokens = tokens
 	cfg.ReminderSet = reminders.Wake
 	if directory, ok := adapter.(Directory); ok {
 		cfg.UserAccess = directory.Access

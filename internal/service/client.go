@@ -44,9 +44,11 @@ func routes() []route {
 		routeFor(PublicSummary{}),
 		routeFor(PublicWhy{}),
 		routeFor(Resolve{}),
+		routeFor(RevokeTokens{}),
 		routeFor(Search{}),
 		routeFor(Status{}),
 		routeFor(Summary{}),
+		routeFor(Tokens{}),
 		routeFor(Vacuum{}),
 		routeFor(Verify{}),
 		routeFor(describeImage{}),
@@ -105,6 +107,9 @@ func Connect(ctx context.Context, c config.Config, mode Mode, log *slog.Logger) 
 	}
 	return &Client{config: c, local: local}, nil
 }
+
+// Client returns a client of a service that is open in this process. Closing it closes the service.
+func (s *Service) Client() *Client { return &Client{config: s.config, local: s} }
 
 // Serving reports whether a server holds the configured store.
 func Serving(ctx context.Context, c config.Config) bool {

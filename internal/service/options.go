@@ -107,6 +107,7 @@ func (s *Service) agentOptions() agent.Options {
 		Access:              access(c.Access),
 		FollowUps:           agent.FollowUps{Window: c.Access.FollowUpWindow, ModelDecides: c.Model.Name != "" && c.Model.Profile == config.Capable},
 		Files:               fileRules(c.Files),
+		Tokens:              agent.Tokens{URL: c.MCP.Endpoint(), Lifetime: c.MCP.TokenLifetime, PublicOnly: c.MCP.PublicOnly},
 		Instructions:        c.Instructions.Default,
 		ChannelInstructions: c.Instructions.Channels,
 		Location:            c.Team.TimeZone,

@@ -3,13 +3,13 @@ package service
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/internal/agent/token"
 	"github.com/lorebot/lorebot/memory"
 	"github.com/lorebot/lorebot/storage"
 )
@@ -23,10 +23,32 @@ import (
 type Public struct {
 	// Also adds channels, by name or id, whatever their audience.
 	Also []string
+	// Token, if set, makes the reader that token's holder. They see what the platform
+	// says that they can read, in place of all the above.
+	Token *token.Hash
 }
 
+// NoMatchError says that nothing which the readers may see fits a name or a query, or
+// that several channels do.
+type NoMatchError string
+
+func (e NoMatchError) Error() string { return string(e) }
+
 // scope returns what the readers may see, narrowed to the named channels if there are any.
-func (p Public) scope(ctx context.Context, c call, only ...string) (memory.Scope, error) {
+func (p Public) scope(ctx context.Context, c call, only ...string) (scope memory.Scope, err error) {
+	if p.Token != nil {
+		scope, err = c.bot.TokenScope(ctx, *p.Token)
+	} else {
+		scope, err = p.publicScope(ctx, c)
+	}
+	if err != nil || len(only) == 0 {
+		return scope, err
+	}
+	chosen, err := channelsNamed(scope.Channels(), only)
+	return scope.Narrow(func(channel storage.Channel) bool { return slices.Contains(chosen, channel.ID) }), err
+}
+
+func (p Public) publicScope(ctx context.Context, c call) (memory.Scope, error) {
 	c.confirmPublic(ctx)
 	channels, err := c.store.Channels()
 	if err != nil {
@@ -41,14 +63,9 @@ func (p Public) scope(ctx context.Context, c call, only ...string) (memory.Scope
 		return memory.Scope{}, err
 	}
 	known := newDirectory(channels)
-	scope = scope.Narrow(func(channel storage.Channel) bool {
+	return scope.Narrow(func(channel storage.Channel) bool {
 		return slices.Contains(also, channel.ID) || !known.excluded(c.config.Access, channel.Channel)
-	})
-	if len(only) == 0 {
-		return scope, nil
-	}
-	chosen, err := channelsNamed(scope.Channels(), only)
-	return scope.Narrow(func(channel storage.Channel) bool { return slices.Contains(chosen, channel.ID) }), err
+	}), nil
 }
 
 // channelsNamed refuses a name that fits several channels, so that naming one
@@ -68,11 +85,11 @@ func channelsNamed(channels []storage.Channel, names []string) ([]chat.ChannelID
 func exactlyOne(name string, found int) error {
 	switch found {
 	case 0:
-		return fmt.Errorf("no channel called %q can be read", name)
+		return NoMatchError(fmt.Sprintf("no channel called %q can be read", name))
 	case 1:
 		return nil
 	}
-	return fmt.Errorf("%d channels are called %q; give an id instead", found, name)
+	return NoMatchError(fmt.Sprintf("%d channels are called %q; give an id instead", found, name))
 }
 
 // PublicEntries lists ledger entries across channels.
@@ -190,7 +207,7 @@ func (r PublicWhy) run(ctx context.Context, c call) (memory.Explanation, error) 
 		return memory.Explanation{}, err
 	}
 	if len(results.Entries) == 0 {
-		return memory.Explanation{}, errors.New("no entry matches; a search may find messages that do")
+		return memory.Explanation{}, NoMatchError("no entry matches; a search may find messages that do")
 	}
 	best := max(slices.IndexFunc(results.Entries, func(entry memory.Entry) bool { return entry.Kind == storage.Decision }), 0)
 	explanation, err := c.memory.Why(scope, results.Entries[best].ID)

@@ -22,6 +22,7 @@ import (
 	"github.com/lorebot/lorebot/internal/agent/access"
 	"github.com/lorebot/lorebot/internal/agent/channelinfo"
 	"github.com/lorebot/lorebot/internal/agent/person"
+	"github.com/lorebot/lorebot/internal/agent/token"
 	"github.com/lorebot/lorebot/memory"
 	"github.com/lorebot/lorebot/storage"
 )
@@ -53,6 +54,8 @@ type Config struct {
 	People *person.Directory
 	// ReminderSet is called when there is a new reminder. It must not block.
 	ReminderSet func()
+	// Tokens is nil where People is.
+	Tokens *token.Keeper
 	// Whisper replies to one person alone. It is nil if the platform cannot.
 	Whisper func(chat.ConversationID, chat.UserID) chat.Responder
 	// IsForum reports whether a channel holds only threads. It is nil if the platform has no forums.
@@ -88,7 +91,9 @@ func (rn *Runner) newRequest(c Caller, text string) *request {
 // Invoke runs a slash command, or one typed in a terminal. A command that fails is
 // explained to the caller, so the error is only ever a failure to respond.
 func (rn *Runner) Invoke(ctx context.Context, c Caller, text string) error {
-	return c.Responder.Respond(ctx, rn.newRequest(c, text).reply(ctx, 0))
+	r := rn.newRequest(c, text)
+	r.ephemeral = true
+	return c.Responder.Respond(ctx, r.reply(ctx, 0))
 }
 
 // Typed is a command that was typed as a mention.
@@ -114,6 +119,7 @@ func (rn *Runner) InvokeTyped(ctx context.Context, typed Typed) error {
 	r := rn.newRequest(Caller{Conversation: m.Conversation, User: m.Author}, text)
 	r.typed = &typed
 	if rn.cfg.Whisper != nil && channel.Audience.Visibility != chat.Direct {
+		r.ephemeral = true
 		return rn.cfg.Whisper(m.Conversation, m.Author.ID).Respond(ctx, r.reply(ctx, 0))
 	}
 	r.public = true

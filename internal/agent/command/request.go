@@ -29,6 +29,9 @@ type request struct {
 	origin chat.MessageID
 	// public is set if the whole conversation will see the result.
 	public bool
+	// ephemeral is set if the caller typed the command, and the result is shown to them
+	// alone and stays in no conversation.
+	ephemeral bool
 
 	// channel and admin are set before a command runs, unless it runs anywhere.
 	channel storage.Channel

@@ -177,9 +177,18 @@ type Monitoring struct {
 	Listen string // host:port; empty: off
 }
 
-// MCP describes what the MCP server may read.
+// MCP describes the servers for coding agents. Channels is for `bot mcp`, and the rest
+// for the listener of `bot serve`.
 type MCP struct {
 	Channels []string // besides the public ones
+
+	Listen            string // host:port; empty: off
+	URL               string // as it was set; see [MCP.Endpoint]
+	TLSCert, TLSKey   string // PEM files; both or neither
+	TLSProxy          bool   // a proxy in front provides TLS
+	PublicOnly        bool
+	TokenLifetime     time.Duration
+	RequestsPerMinute int // for each person
 }
 
 // Log describes the log on standard error.
@@ -234,6 +243,7 @@ func fixedDefaults() Config {
 		Access:     Access{DirectMessages: true, AnswersPerMinute: 6, FollowUpWindow: 10 * time.Minute},
 		Slack:      Slack{APIURL: "https://slack.com/api/", SummaryCommand: "/summary", MemoryCommand: "/memory"},
 		Discord:    Discord{APIURL: "https://discord.com/api/v10/"},
+		MCP:        MCP{TokenLifetime: 30 * day, RequestsPerMinute: 40},
 		Log:        Log{Level: slog.LevelInfo, Format: LogText},
 	}
 }

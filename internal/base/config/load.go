@@ -111,6 +111,7 @@ func (l *loader) checkTogether() {
 		fault("memory.answer_tokens", fmt.Sprintf("less than one prompt; set it to memory.context_tokens (%d) for no look-ups, or higher", memory.ContextTokens))
 	}
 	l.checkFallback(fault)
+	l.checkMCP(fault)
 }
 
 // readText reads a file in UTF-8, or in the encoding that its byte order mark names.

@@ -101,6 +101,14 @@ func (c *Config) settings() []setting {
 		bind("monitoring.listen", &c.Monitoring.Listen, listenAddress),
 
 		bind("mcp.channels", &c.MCP.Channels, channels),
+		bind("mcp.listen", &c.MCP.Listen, listenAddress),
+		bind("mcp.url", &c.MCP.URL, mcpURL),
+		bind("mcp.tls_cert", &c.MCP.TLSCert, path),
+		bind("mcp.tls_key", &c.MCP.TLSKey, path),
+		bind("mcp.tls_proxy", &c.MCP.TLSProxy, value.boolean),
+		bind("mcp.public_only", &c.MCP.PublicOnly, value.boolean),
+		bind("mcp.token_lifetime", &c.MCP.TokenLifetime, required(duration)),
+		bind("mcp.requests_per_minute", &c.MCP.RequestsPerMinute, atLeast(1)),
 
 		bind("log.level", &c.Log.Level, logLevel),
 		bind("log.format", &c.Log.Format, oneOf(LogText, LogJSON)),

@@ -40,8 +40,8 @@ func (s *Server) addLookUps(server *mcp.Server) error {
 			return fmt.Errorf("the schema of the tool %s: %w", tool.Name, err)
 		}
 		described := &mcp.Tool{Name: tool.Name, Title: added.title, Description: tool.Description + " " + added.advice, InputSchema: schema}
-		addTool(s, server, described, func(ctx context.Context, in arguments) (lookUpOutput, error) {
-			return s.lookUp(ctx, tool.Name, in, added.usualLimit)
+		addTool(s, server, described, func(r reader, ctx context.Context, in arguments) (lookUpOutput, error) {
+			return r.lookUp(ctx, tool.Name, in, added.usualLimit)
 		})
 	}
 	return nil
@@ -88,7 +88,7 @@ type lookUpOutput struct {
 	caveat
 }
 
-func (s *Server) lookUp(ctx context.Context, tool string, in arguments, usualLimit int) (lookUpOutput, error) {
+func (r reader) lookUp(ctx context.Context, tool string, in arguments, usualLimit int) (lookUpOutput, error) {
 	limit := cmp.Or(in.integer("limit"), usualLimit)
 	if err := checkLimit(limit); err != nil {
 		return lookUpOutput{}, err
@@ -101,7 +101,7 @@ func (s *Server) lookUp(ctx context.Context, tool string, in arguments, usualLim
 	if err != nil {
 		return lookUpOutput{}, err
 	}
-	found, err := call(ctx, s, service.PublicLookUp{Public: s.public, Call: memory.ToolCall{Name: tool, Arguments: encoded}})
+	found, err := call(ctx, r.Server, service.PublicLookUp{Public: r.public, Call: memory.ToolCall{Name: tool, Arguments: encoded}})
 	if err != nil {
 		return lookUpOutput{}, err
 	}

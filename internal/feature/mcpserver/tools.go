@@ -14,6 +14,7 @@ import (
 
 	"github.com/lorebot/lorebot/internal/feature/view"
 	"github.com/lorebot/lorebot/internal/service"
+	"github.com/lorebot/lorebot/internal/text/secret"
 	"github.com/lorebot/lorebot/internal/text/when"
 	"github.com/lorebot/lorebot/memory"
 	"github.com/lorebot/lorebot/storage"
@@ -28,15 +29,15 @@ func (s *Server) addTools(server *mcp.Server) error {
 		Name: "summary", Title: "Summarise a channel",
 		Description: "Show what a channel remembers: its goals, decisions, constraints and problems, and recaps of recent talk. " +
 			"Without a channel, list the channels and the newest standing entries of them all.",
-	}, s.summary)
+	}, reader.summary)
 	addTool(s, server, &mcp.Tool{
 		Name: "decisions", Title: "List decisions",
 		Description: "List the team's decisions, newest first, each with its reason, its status and a link to where it was made.",
-	}, s.decisions)
+	}, reader.decisions)
 	addTool(s, server, &mcp.Tool{
 		Name: "why", Title: "Explain a decision",
 		Description: "Explain one decision or other entry: its reasons, who proposed and agreed, how it changed, the words that it rests on, what it replaced and what replaced it. Give its id, or a query.",
-	}, s.why)
+	}, reader.why)
 	return s.addLookUps(server)
 }
 
@@ -53,18 +54,23 @@ type result[Out any] interface {
 	setNote(string)
 }
 
-func addTool[In, Out any, R result[Out]](s *Server, server *mcp.Server, tool *mcp.Tool, do func(context.Context, In) (Out, error)) {
+func addTool[In, Out any, R result[Out]](s *Server, server *mcp.Server, tool *mcp.Tool, do func(reader, context.Context, In) (Out, error)) {
 	tool.Annotations = &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, DestructiveHint: new(false), OpenWorldHint: new(false)}
-	mcp.AddTool(server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
-		out, err := do(ctx, in)
+	mcp.AddTool(server, tool, func(ctx context.Context, request *mcp.CallToolRequest, in In) (_ *mcp.CallToolResult, out Out, _ error) {
+		r, err := s.readerOf(request)
 		if err != nil {
 			return nil, out, err
 		}
-		staleness, err := call(ctx, s, service.Freshness{})
-		if err != nil {
+		if out, err = do(r, ctx, in); err != nil {
 			return nil, out, err
 		}
-		R(&out).setNote(staleness.String())
+		if r.public.Token == nil { // A holder's channels come from the platform, and are never stale.
+			staleness, err := call(ctx, s, service.Freshness{})
+			if err != nil {
+				return nil, out, err
+			}
+			R(&out).setNote(staleness.String())
+		}
 		// The SDK's own text would spell a link's "&" as \u0026, which models copy.
 		text, err := plainJSON(out)
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, out, err
@@ -80,12 +86,12 @@ func plainJSON(value any) (string, error) {
 	return text.String(), err
 }
 
-// clipErrors bounds the tools' errors, and the SDK's own, which may repeat an argument.
+// clipErrors bounds and masks the tools' errors, and the SDK's own, which may repeat an argument.
 func clipErrors(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		result, err := next(ctx, method, request)
 		if failed, ok := result.(*mcp.CallToolResult); ok && failed != nil && failed.IsError {
-			failed.Content = []mcp.Content{&mcp.TextContent{Text: clip(failed.GetError().Error(), longestText)}}
+			failed.Content = []mcp.Content{&mcp.TextContent{Text: clip(secret.Mask(failed.GetError().Error()), longestText)}}
 		}
 		return result, err
 	}
@@ -107,15 +113,15 @@ type summaryOutput struct {
 	caveat
 }
 
-func (s *Server) summary(ctx context.Context, in summaryInput) (out summaryOutput, err error) {
-	since, err := s.since(in.Since)
+func (r reader) summary(ctx context.Context, in summaryInput) (out summaryOutput, err error) {
+	since, err := r.since(in.Since)
 	if err != nil {
 		return out, err
 	}
 	if in.Channel == "" {
-		return s.summaryOfAll(ctx, since)
+		return r.summaryOfAll(ctx, since)
 	}
-	overview, err := call(ctx, s, service.PublicSummary{Public: s.public, Name: in.Channel, Since: since})
+	overview, err := call(ctx, r.Server, service.PublicSummary{Public: r.public, Name: in.Channel, Since: since})
 	// The newest come first, so that it is the oldest that do not fit.
 	slices.SortStableFunc(overview.Entries, func(a, b memory.Entry) int { return b.Source.Time.Compare(a.Source.Time) })
 	slices.Reverse(overview.Recaps)
@@ -131,8 +137,8 @@ func (s *Server) summary(ctx context.Context, in summaryInput) (out summaryOutpu
 	return out, err
 }
 
-func (s *Server) summaryOfAll(ctx context.Context, since time.Time) (out summaryOutput, err error) {
-	all, err := call(ctx, s, service.PublicEntries{Public: s.public, Query: memory.ListQuery{Standing: true, Since: since, Limit: mostItems}})
+func (r reader) summaryOfAll(ctx context.Context, since time.Time) (out summaryOutput, err error) {
+	all, err := call(ctx, r.Server, service.PublicEntries{Public: r.public, Query: memory.ListQuery{Standing: true, Since: since, Limit: mostItems}})
 	var b budget
 	out.Channels = fit(&b, all.Channels, channelOf)
 	out.Entries = fit(&b, all.Entries, entryOf)
@@ -156,18 +162,18 @@ type decisionsOutput struct {
 	caveat
 }
 
-func (s *Server) decisions(ctx context.Context, in decisionsInput) (out decisionsOutput, err error) {
-	since, err := s.since(in.Since)
+func (r reader) decisions(ctx context.Context, in decisionsInput) (out decisionsOutput, err error) {
+	since, err := r.since(in.Since)
 	if err := cmp.Or(err, checkLimit(in.Limit)); err != nil {
 		return out, err
 	}
 	if in.Offset < 0 {
 		return out, errors.New("offset cannot be negative")
 	}
-	request := service.PublicEntries{Public: s.public, In: in.Channel, Query: memory.ListQuery{
+	request := service.PublicEntries{Public: r.public, In: in.Channel, Query: memory.ListQuery{
 		Kinds: []memory.Kind{storage.Decision}, Standing: in.StandingOnly, Since: since, Skip: in.Offset, Limit: cmp.Or(in.Limit, 25),
 	}}
-	found, err := call(ctx, s, request)
+	found, err := call(ctx, r.Server, request)
 	out = decisionsOutput{Decisions: fit(&budget{}, found.Entries, entryOf), Total: found.Total, Uncompacted: found.Uncompacted}
 	if next := in.Offset + len(out.Decisions); next < found.Total {
 		out.NextOffset = next
@@ -189,11 +195,11 @@ type whyOutput struct {
 	caveat
 }
 
-func (s *Server) why(ctx context.Context, in whyInput) (out whyOutput, err error) {
+func (r reader) why(ctx context.Context, in whyInput) (out whyOutput, err error) {
 	if strings.TrimSpace(in.ID+in.Query) == "" {
 		return out, errors.New("give an id such as D12, or a query")
 	}
-	explanation, err := call(ctx, s, service.PublicWhy{Public: s.public, ID: in.ID, Query: in.Query})
+	explanation, err := call(ctx, r.Server, service.PublicWhy{Public: r.public, ID: in.ID, Query: in.Query})
 	if err != nil {
 		return out, err
 	}
@@ -216,11 +222,11 @@ func checkLimit(limit int) error {
 	return nil
 }
 
-func (s *Server) since(text string) (time.Time, error) {
+func (r reader) since(text string) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
-	since, err := when.Since(text, time.Now().In(s.config.Team.TimeZone))
+	since, err := when.Since(text, time.Now().In(r.config.Team.TimeZone))
 	if err != nil {
 		return since, fmt.Errorf("since: %w", err)
 	}

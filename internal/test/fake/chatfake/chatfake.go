@@ -136,6 +136,8 @@ type Faults interface {
 	FailPosts(fault Fault)
 	// CutOff refuses new connections and all questions about channels, until Heal.
 	CutOff()
+	// FailAccounts refuses all questions about people, until Heal.
+	FailAccounts()
 	// Heal cancels the faults that are still to come.
 	Heal()
 	// HistoryCalls counts the requests for history, failed ones included.

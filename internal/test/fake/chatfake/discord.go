@@ -250,6 +250,10 @@ func (d discordDriver) CutOff() {
 	}
 }
 
+func (d discordDriver) FailAccounts() {
+	d.Fail(discordfake.Fault{Path: "/members/", Status: http.StatusBadRequest, Times: math.MaxInt})
+}
+
 func (d discordDriver) fail(method string, f Fault) {
 	d.Fail(discordfake.Fault{Method: method, Path: "/messages", Status: f.Status, Times: f.Times, RetryAfter: f.RetryAfter, AfterEffect: f.AfterEffect})
 }

@@ -293,6 +293,10 @@ func (s *slackDriver) CutOff() {
 	}
 }
 
+func (s *slackDriver) FailAccounts() {
+	s.fail("users.info", Fault{Status: http.StatusBadRequest, Times: slackfake.Always})
+}
+
 func (s *slackDriver) fail(method string, f Fault) {
 	s.Fail(method, slackfake.Fault{Status: f.Status, Times: f.Times, RetryAfter: f.RetryAfter, AfterEffect: f.AfterEffect})
 }
