@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-var bareSummary = regexp.MustCompile(`^summary( brief| full)?( since .+)?$`)
+var bareSummary = regexp.MustCompile(`^summary( brief| full| all)?( since .+)?$`)
 
 // Command returns the command that a message to Lorebot spells, in the form of
 // [CommandInvoked.Text]. Such a message is not talk, and belongs in no memory.

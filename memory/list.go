@@ -19,9 +19,8 @@ type ListQuery struct {
 	Limit    int              // zero for no limit
 }
 
-func (q ListQuery) selects(entry storage.Entry, today string) bool {
-	return (q.Kinds == nil || slices.Contains(q.Kinds, entry.Kind)) && entry.Touched().After(q.Since) &&
-		(!q.Standing || ledger.StatusOn(entry, today) == ledger.Standing)
+func (q ListQuery) covers(scope Scope, channel chat.ChannelID) bool {
+	return scope.Contains(channel) && (q.Channels == nil || slices.Contains(q.Channels, channel))
 }
 
 // Listing is a stretch of the ledgers of some channels.
@@ -36,25 +35,14 @@ type Listing struct {
 	Today string
 }
 
-// List returns entries from every channel of a scope.
+// List returns entries from every channel of a scope. It reads all that the query selects
+// before Skip and Limit apply, so over many channels a Since makes it much quicker.
 func (m *Memory) List(scope Scope, q ListQuery) (Listing, error) {
-	var entries []storage.Entry
-	today := m.clock.Today()
-	listed := scope.channels.Narrow(func(c storage.Channel) bool { return q.Channels == nil || slices.Contains(q.Channels, c.ID) })
-	for _, channel := range listed.IDs() {
-		own, err := m.store.Entries(storage.EntryQuery{Channel: channel, Kinds: q.Kinds, Standing: q.Standing, Today: today, Since: q.Since})
-		if err != nil {
-			return Listing{}, err
-		}
-		// The store's indexes count the links that this reader cannot see, so linked entries are judged here.
-		linked, _, err := m.ledger.Within(scope.Contains).Linked(channel)
-		if err != nil {
-			return Listing{}, err
-		}
-		entries = append(entries, slices.DeleteFunc(own, func(entry storage.Entry) bool { return len(entry.Links) > 0 })...)
-		entries = append(entries, slices.DeleteFunc(linked, func(entry storage.Entry) bool { return !q.selects(entry, today) })...)
+	entries, err := m.Select(scope, q)
+	if err != nil {
+		return Listing{}, err
 	}
-	listing := Listing{Total: len(entries), Today: today}
+	listing := Listing{Total: len(entries), Today: m.clock.Today()}
 	slices.SortFunc(entries, func(a, b storage.Entry) int { return ledger.Compare(b, a) })
 	entries = entries[min(max(q.Skip, 0), len(entries)):]
 	if q.Limit > 0 {
@@ -65,10 +53,24 @@ func (m *Memory) List(scope Scope, q ListQuery) (Listing, error) {
 		return Listing{}, err
 	}
 	for _, conversation := range waiting {
-		if listed.Contains(conversation.ID.Channel) {
+		if q.covers(scope, conversation.ID.Channel) {
 			listing.Uncompacted += conversation.Pending
 		}
 	}
-	listing.Entries, err = m.views(scope.channels, entries...)
+	listing.Entries, err = m.View(scope, entries...)
 	return listing, err
+}
+
+// Select is [Memory.List] for a caller that chooses among many entries, and then has
+// [Memory.View] show a few. It returns them as stored, in no order, and ignores Skip and Limit.
+func (m *Memory) Select(scope Scope, q ListQuery) ([]storage.Entry, error) {
+	channels := slices.DeleteFunc(scope.channels.IDs(), func(id chat.ChannelID) bool { return !q.covers(scope, id) })
+	return m.ledger.Within(scope.Contains).Select(storage.EntrySelection{
+		Channels: channels, Kinds: q.Kinds, Standing: q.Standing, Today: m.clock.Today(), Since: q.Since,
+	})
+}
+
+// View returns entries that [Memory.Select] gave for the same scope, as people see them.
+func (m *Memory) View(scope Scope, entries ...storage.Entry) ([]Entry, error) {
+	return m.views(scope.channels, entries...)
 }

@@ -41,5 +41,8 @@ func (s Scope) Contains(id chat.ChannelID) bool { return s.channels.Contains(id)
 // Channels returns the scope's channels, by name.
 func (s Scope) Channels() []storage.Channel { return s.channels.Channels() }
 
+// Name returns the name of one of the scope's channels, or "" for a DM, whose name would tell who is in it.
+func (s Scope) Name(id chat.ChannelID) string { return s.channels.Name(id) }
+
 // Narrow returns the part of a scope that keep accepts.
 func (s Scope) Narrow(keep func(storage.Channel) bool) Scope { return Scope{s.channels.Narrow(keep)} }

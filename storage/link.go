@@ -48,11 +48,15 @@ func (e Entry) withLinksAsNotes() Entry { return e.Within(func(chat.ChannelID) b
 // publicEntry returns an entry that an index lists, as it leaves the store.
 func (t *txn) publicEntry(id EntryID) Entry { return t.indexedEntry(id).withLinksApart() }
 
-// LinkedEntries returns the entries of a channel that have a link, and those of other
-// channels that have a link from it, ordered by id. Dormant ones are left out.
-func (s *Store) LinkedEntries(channel chat.ChannelID) ([]Entry, error) {
+// LinkedEntries returns the entries of some channels that have a link, and those of other
+// channels that have a link from one of them, ordered by id. Dormant ones are left out.
+func (s *Store) LinkedEntries(channels ...chat.ChannelID) ([]Entry, error) {
 	return read(s, func(t *txn) []Entry {
-		return slices.DeleteFunc(convert(t.linkedEntries(t.channels.numbers[channel]), t.publicEntry), Entry.Dormant)
+		var ids []EntryID
+		for _, channel := range channels {
+			ids = append(ids, t.linkedEntries(t.channels.numbers[channel])...)
+		}
+		return slices.DeleteFunc(convert(distinct(ids), t.publicEntry), Entry.Dormant)
 	})
 }
 

@@ -40,6 +40,17 @@ func (s *Store) LastSpoke(channel chat.ChannelID, user chat.UserID) (time.Time, 
 	})
 }
 
+// LastSpokeAnywhere is the latest of [Store.LastSpoke] in all the channels of a platform.
+func (s *Store) LastSpokeAnywhere(platform chat.Platform, user chat.UserID) (time.Time, error) {
+	return read(s, func(t *txn) time.Time {
+		var latest timestamp
+		for k, value := range t.in(spokeBucket).Scan(t.personKey(personID{platform, user})) {
+			latest = max(latest, kv.Decode[timestamp](t.in(spokeBucket), k, value))
+		}
+		return latest.Time()
+	})
+}
+
 func (t *txn) personKey(id personID) key {
 	return kv.NewKey().Hash(t.in(peopleBucket).Hash(kv.HashOf(string(id.platform) + ":" + string(id.user))))
 }

@@ -41,6 +41,17 @@ func (s *Store) Reactions(messages []Message) (map[Seq]Reactions, error) {
 	})
 }
 
+// HasOthersReaction reports whether anyone but its author has reacted to a message.
+// Someone whom the platform did not name counts as another.
+func (s *Store) HasOthersReaction(m Message) (bool, error) {
+	return read(s, func(t *txn) bool {
+		r, _ := kv.Load[reactionsRecord](t.in(reactionsBucket), kv.SerialKey(m.Seq))
+		return slices.ContainsFunc(r.Emoji, func(e emojiRecord) bool {
+			return e.Unnamed > 0 || slices.ContainsFunc(e.present(), func(user chat.UserID) bool { return user != m.Author.ID })
+		})
+	})
+}
+
 func (t *txn) reactionCounts(seq Seq) Reactions {
 	r, found := kv.Load[reactionsRecord](t.in(reactionsBucket), kv.SerialKey(seq))
 	if !found {

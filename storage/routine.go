@@ -38,7 +38,7 @@ type Reminder struct {
 	Thread chat.MessageID
 }
 
-// Digest is the schedule of a channel's digest, and how far it has got.
+// Digest is the schedule of a channel's digest or a person's brief, and how far it has got.
 type Digest struct {
 	Weekly       bool
 	Hour, Minute int
@@ -48,10 +48,23 @@ type Digest struct {
 	Next, Since time.Time
 	// Told lists what earlier digests have reported: ids and states, never text.
 	Told []string
+	// Widened is when digests began to report more than decisions, open problems and due
+	// dates. Told has nothing else from before then. It is zero in one of format 1.
+	Widened time.Time
+	// OwnZone is the zone that a person was in when their brief's Next was worked out.
+	OwnZone string
 	// Tried is when the one that is due was first tried, or zero, and Telling is
 	// what Told becomes once it is posted.
 	Tried   time.Time
 	Telling []string
+}
+
+// Days returns how many days apart the posts are.
+func (d Digest) Days() int {
+	if d.Weekly {
+		return 7
+	}
+	return 1
 }
 
 // Routine returns a channel's routine, which is zero at first.

@@ -17,7 +17,7 @@ var layers = []string{
 	// Leaves.
 	"chat checkup prompts internal/base/bridge internal/base/jsonfile internal/base/profile internal/base/socket",
 	"internal/text/lazyregexp internal/text/markdown internal/text/secret internal/text/terms internal/text/tokens",
-	"internal/base/audience internal/base/channelname internal/base/config internal/text/quoting internal/text/when",
+	"internal/base/audience internal/base/channelname internal/base/config internal/text/prose internal/text/quoting internal/text/when",
 
 	// The store and the platforms.
 	"storage/internal/fault",
@@ -30,7 +30,7 @@ var layers = []string{
 	// Memory.
 	"memory/internal/invalid memory/internal/messages memory/internal/sliceutil memory/internal/teamtime memory/internal/termset",
 	"memory/internal/modelcall memory/internal/roster memory/internal/scope memory/internal/strategy memory/internal/transcript",
-	"memory/internal/ledger",
+	"memory/internal/ledger memory/internal/unanswered",
 	"memory/internal/builtin memory/internal/evidence memory/internal/recall",
 	"memory/internal/lookup",
 	"memory/internal/answer memory/internal/extract memory/internal/manual memory/internal/watch",
@@ -41,11 +41,11 @@ var layers = []string{
 	"internal/feature/document",
 	"internal/feature/attachment",
 	"internal/feature/demo internal/feature/importer internal/feature/trial internal/feature/view internal/llm",
-	"internal/feature/decisionlog internal/feature/eval internal/feature/retention openaicompat",
+	"internal/feature/decisionlog internal/feature/eval internal/feature/news internal/feature/retention openaicompat",
 	"internal/agent/channelinfo internal/agent/worker",
 	"internal/agent/access internal/agent/channelqueue internal/agent/compactor internal/agent/followup internal/agent/schedule",
-	"internal/agent/person",
-	"internal/agent/confirm internal/agent/digest internal/agent/files internal/agent/history internal/agent/reminder internal/agent/token internal/agent/watch",
+	"internal/agent/periodic internal/agent/person",
+	"internal/agent/brief internal/agent/confirm internal/agent/digest internal/agent/files internal/agent/history internal/agent/reminder internal/agent/token internal/agent/watch",
 	"internal/agent/command",
 	"internal/agent",
 	"internal/feature/monitor",

@@ -10,6 +10,7 @@
 //   - followup says which messages in a thread are answered without a mention.
 //   - watch replies to a proposal that goes against a decision.
 //   - digest posts what has changed in a channel, at the time that its members chose.
+//   - brief does so for one person, by DM, from all that they can read.
 //   - reminder sends people their own reminders.
 //   - files fetches and reads what people attach.
 //   - schedule runs cron jobs, and compactor decides when memory is compacted.

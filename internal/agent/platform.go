@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/internal/agent/brief"
 	"github.com/lorebot/lorebot/internal/agent/command"
 	"github.com/lorebot/lorebot/internal/agent/confirm"
 	"github.com/lorebot/lorebot/internal/agent/digest"
@@ -50,6 +51,7 @@ type platform struct {
 	watcher   *watch.Watcher
 	reminders *reminder.Sender
 	digests   *digest.Poster
+	briefs    *brief.Sender
 	files     *files.Fetcher
 
 	replan worker.Signal // asks for a catch-up of every channel
@@ -65,7 +67,7 @@ func (p *platform) run(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var background sync.WaitGroup
-	for _, loop := range []func(context.Context){p.history.Run, p.confirmer.Run, p.watcher.Run, p.digests.Run, p.reminders.Run, p.files.Run, p.maintain} {
+	for _, loop := range []func(context.Context){p.history.Run, p.confirmer.Run, p.watcher.Run, p.digests.Run, p.briefs.Run, p.reminders.Run, p.files.Run, p.maintain} {
 		background.Go(func() { loop(ctx) })
 	}
 	if p.tokens != nil {

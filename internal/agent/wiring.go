@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/internal/agent/brief"
 	"github.com/lorebot/lorebot/internal/agent/command"
 	"github.com/lorebot/lorebot/internal/agent/compactor"
 	"github.com/lorebot/lorebot/internal/agent/confirm"
@@ -66,11 +67,15 @@ func (b *Bot) newPlatform(adapter Adapter, compaction *compactor.Compactor) *pla
 		Platform: name, Store: b.store, Memory: b.memory, Access: b.access, Location: b.options.Location, Log: b.log,
 		Post: adapter.Post, RenameCommands: names.Rename, CatchingUp: p.catchingUp,
 	})
+	p.briefs = brief.New(brief.Config{
+		Platform: name, People: people, Store: b.store, Log: b.log, Post: adapter.Post, Size: adapter.PageSize(), RenameCommands: names.Rename,
+		Connected: func() bool { _, connected := b.confirmations.Served(name); return connected }, CatchingUp: p.catchingUp,
+	})
 
 	greetings := &greeter{adapter: adapter, store: b.store, access: b.access, names: names, tasks: p.tasks}
 	syncing := history.Config{
 		Platform: name, Limits: b.options.CatchUp, Store: b.store, Access: b.access, Inbox: p.inbox, Log: b.log,
-		Invited: greetings.invited, CaughtUp: p.digests.CaughtUp,
+		Invited: greetings.invited, CaughtUp: func(channel chat.ChannelID) { p.digests.CaughtUp(channel); p.briefs.CaughtUp() },
 	}
 	if historian, ok := adapter.(Historian); ok {
 		syncing.History = historian.History

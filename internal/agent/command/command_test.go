@@ -9,7 +9,7 @@ import (
 
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/internal/agent/access"
-	"github.com/lorebot/lorebot/internal/agent/digest"
+	"github.com/lorebot/lorebot/internal/agent/periodic"
 	"github.com/lorebot/lorebot/internal/test/fake/platformstub"
 	"github.com/lorebot/lorebot/memory"
 	"github.com/lorebot/lorebot/storage"
@@ -81,9 +81,9 @@ func FuzzCommand(f *testing.F) {
 			return
 		}
 		first := runner.newRequest(Caller{}, text)
-		if wanted, err := parseDigest(first.arguments); err == nil {
+		if wanted, err := parseSchedule(first.arguments); err == nil {
 			now := time.Date(2026, time.March, 2, 12, 0, 0, 0, time.UTC)
-			next := digest.NextTime(wanted, now)
+			next := periodic.NextTime(wanted, now)
 			if next.Hour() != wanted.Hour || next.Minute() != wanted.Minute || !next.After(now) || next.After(now.AddDate(0, 0, map[bool]int{false: 1, true: 7}[wanted.Weekly])) {
 				t.Fatalf("%q at %v schedules %v", text, now, next)
 			}
@@ -155,7 +155,7 @@ func TestAMistypedScheduleIsExplained(t *testing.T) {
 		"hourly": "usage", "": "usage", "daily 25:00": "24-hour", "daily 9am": "24-hour",
 		"daily 09:00 Mars/Olympus": "time zone", "daily Local": "time zone", "daily UTC 09:00": "After the time",
 	} {
-		if _, err := parseDigest(arguments); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parseSchedule(arguments); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", arguments, err, want)
 		}
 	}

@@ -8,11 +8,12 @@ import (
 	"time"
 
 	"github.com/lorebot/lorebot/internal/agent/digest"
+	"github.com/lorebot/lorebot/internal/feature/view"
 	"github.com/lorebot/lorebot/internal/text/markdown"
 	"github.com/lorebot/lorebot/storage"
 )
 
-// defaultDigestHour is when a digest comes, unless a time is given.
+// defaultDigestHour is when a digest or a brief comes, unless a time is given.
 const defaultDigestHour = 9
 
 const (
@@ -24,7 +25,7 @@ func setDigest(ctx context.Context, r *request) (result, error) {
 	if strings.EqualFold(r.arguments, "off") {
 		return stopDigest(r)
 	}
-	wanted, err := parseDigest(r.arguments)
+	wanted, err := parseSchedule(r.arguments)
 	if err != nil {
 		return result{}, err
 	}
@@ -37,12 +38,8 @@ func setDigest(ctx context.Context, r *request) (result, error) {
 		}
 	}
 	first, err := digest.Enable(r.cfg.Store, r.channel.ID, wanted, r.cfg.Location)
-	often := "every day"
-	if wanted.Weekly {
-		often = "on Mondays"
-	}
 	text := fmt.Sprintf("%s turned on a digest of this channel: %s at %02d:%02d (%s), from %s, unless nothing has changed. `/memory digest off` stops it.",
-		r.who(), often, wanted.Hour, wanted.Minute, markdown.Escape(first.Location().String()), first.Format("2 Jan"))
+		r.who(), howOften(wanted), wanted.Hour, wanted.Minute, markdown.Escape(first.Location().String()), first.Format("2 Jan"))
 	return result{markdown: text, announce: true, channelWide: true}, err
 }
 
@@ -54,8 +51,27 @@ func stopDigest(r *request) (result, error) {
 	return result{markdown: r.who() + " turned the digest off.", announce: true, channelWide: true}, err
 }
 
-// parseDigest reads "daily" or "weekly", and then a time and a zone, if given.
-func parseDigest(arguments string) (storage.Digest, error) {
+func previewDigest(_ context.Context, r *request) (result, error) {
+	text, due, err := digest.Preview(r.newsReader(), r.channel.ID, r.cfg.Location)
+	note := "The next digest is due on " + view.Moment(due) + "."
+	if due.IsZero() {
+		note = "The digest is off. `/memory digest daily` turns it on."
+	}
+	if text == "" {
+		return result{markdown: "Nothing is new, so a digest would not be posted now. " + note}, err
+	}
+	return result{markdown: "*A preview, as of now. " + note + "*\n\n" + text}, err
+}
+
+func howOften(schedule storage.Digest) string {
+	if schedule.Weekly {
+		return "on Mondays"
+	}
+	return "every day"
+}
+
+// parseSchedule reads "daily" or "weekly", and then a time and a zone, if given.
+func parseSchedule(arguments string) (storage.Digest, error) {
 	often, rest := cutWord(arguments)
 	wanted := storage.Digest{Weekly: strings.EqualFold(often, "weekly"), Hour: defaultDigestHour}
 	if !wanted.Weekly && !strings.EqualFold(often, "daily") {

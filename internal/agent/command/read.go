@@ -23,16 +23,33 @@ func parseSummary(arguments string) (detail memory.Detail, since string, err err
 	} else if rest, ok := cutWords(arguments, "full"); ok {
 		detail, arguments = memory.DetailFull, rest
 	}
-	if since, _ = cutWords(arguments, "since"); arguments != "" && since == "" {
-		err = errUsage
-	}
+	since, err = cutSince(arguments)
 	return detail, since, err
 }
 
-func summarize(_ context.Context, r *request) (result, error) {
+// cutSince returns the phrase after "since", in arguments that have that or nothing.
+func cutSince(arguments string) (phrase string, err error) {
+	if phrase, _ = cutWords(arguments, "since"); arguments != "" && phrase == "" {
+		err = errUsage
+	}
+	return phrase, err
+}
+
+func summarize(ctx context.Context, r *request) (result, error) {
 	detail, phrase, err := parseSummary(r.arguments)
 	if err != nil {
 		return result{}, err
+	}
+	// This is "what did I miss?". Nobody misses anything in their own DM, so there it is about everywhere else.
+	if detail == memory.DetailNormal && strings.EqualFold(phrase, "me") {
+		if isOwn, err := r.inOwnDM(ctx); err != nil {
+			return result{}, err
+		} else if isOwn {
+			if err := r.authorizePerson(ctx); err != nil {
+				return result{}, err
+			}
+			return r.newsSince(ctx, "")
+		}
 	}
 	since, err := r.since(phrase)
 	if err != nil {
@@ -51,7 +68,11 @@ func (r *request) since(phrase string) (time.Time, error) {
 	case "me":
 		return r.cfg.Store.LastSpoke(r.Conversation.Channel, r.User.ID)
 	}
-	since, err := when.Since(phrase, time.Now().In(r.cfg.Location))
+	return parseSince(phrase, time.Now().In(r.cfg.Location))
+}
+
+func parseSince(phrase string, now time.Time) (time.Time, error) {
+	since, err := when.Since(phrase, now)
 	if err != nil {
 		return since, refusal("I cannot tell when that was. After `since`, try `yesterday`, `3d`, `monday`, `2026-03-01` or `me`.")
 	}

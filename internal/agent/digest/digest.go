@@ -1,45 +1,30 @@
-// Package digest posts what has changed in a channel, each day or each Monday.
-//
-// A digest's schedule and progress are in the store, so it survives a restart and is
-// posted once: the [Poster] stores what it is about to report, posts under a key made of
-// the due time, and only then moves that time on. Other posts at a time that people
-// choose should follow the same three steps, in a package beside this one.
+// Package digest posts what has changed in a channel, each day or each Monday. Package
+// news decides what that is, and package periodic sees that it is posted once.
 package digest
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"log/slog"
 	"time"
 
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/internal/agent/access"
 	"github.com/lorebot/lorebot/internal/agent/channelinfo"
+	"github.com/lorebot/lorebot/internal/agent/periodic"
 	"github.com/lorebot/lorebot/internal/agent/worker"
+	"github.com/lorebot/lorebot/internal/feature/news"
 	"github.com/lorebot/lorebot/memory"
 	"github.com/lorebot/lorebot/storage"
 )
 
-const (
-	digestsEvery = time.Minute
-	// lateNews is how long before the last digest something may have been said, and
-	// still be reported if it reaches the ledger only now.
-	lateNews = 30 * 24 * time.Hour
-	// furthestDigest is further ahead than any digest is scheduled by a correct clock.
-	furthestDigest = 15 * 24 * time.Hour
-)
-
-// Ledger is what a digest needs of [memory.Memory].
-type Ledger interface {
-	Entries(chat.ChannelID, ...memory.Kind) ([]memory.Entry, error)
-}
+// lateNews is the [periodic.Post.Late] of a digest.
+const lateNews = 30 * 24 * time.Hour
 
 // Config is what a [Poster] needs.
 type Config struct {
 	Platform chat.Platform
 	Store    *storage.Store
-	Memory   Ledger
+	Memory   *memory.Memory
 	Access   *access.Policy
 	Location *time.Location // the team's time zone
 	Log      *slog.Logger
@@ -72,82 +57,35 @@ func (p *Poster) CaughtUp(channel chat.ChannelID) {
 // Run looks for digests that are due each minute, and after each catch-up, until ctx
 // ends.
 func (p *Poster) Run(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-p.caughtUp:
-		case <-time.After(digestsEvery):
-		}
+	periodic.Run(ctx, p.caughtUp, func(ctx context.Context) {
 		channels, err := channelinfo.List(p.cfg.Store, p.cfg.Platform)
 		worker.Warn(ctx, p.cfg.Log, "the channels could not be read", err, "platform", p.cfg.Platform)
 		for _, channel := range channels {
-			worker.Warn(ctx, p.cfg.Log, "a digest was not posted", p.digestIfDue(ctx, channel.ID), "channel", channel.ID)
+			worker.Warn(ctx, p.cfg.Log, "a digest was not posted", p.postIfDue(ctx, channel.ID), "channel", channel.ID)
 		}
-	}
+	})
 }
 
-// digestIfDue posts one digest however many were missed. What it will report is
-// stored first, so that a later try, by any process, makes or finds the same post.
-func (p *Poster) digestIfDue(ctx context.Context, channel chat.ChannelID) error {
+func (p *Poster) postIfDue(ctx context.Context, channel chat.ChannelID) error {
 	routine, err := p.cfg.Store.Routine(channel)
-	digest := routine.Digest
-	if wait := time.Until(digest.Next); digest.Next.IsZero() || wait > 0 && wait < furthestDigest || p.cfg.CatchingUp(channel) {
+	if !periodic.IsDue(routine.Digest) || p.cfg.CatchingUp(channel) {
 		return err
 	}
 	if served, err := p.cfg.Access.Serves(channel); !served {
 		return err
 	}
-	entries, err := p.cfg.Memory.Entries(channel)
-	if err != nil {
-		return err
-	}
-	zone, triedSince := Zone(digest, p.cfg.Location), digest.Tried
-	if triedSince.IsZero() {
-		digest.Tried = time.Now()
-	}
-	if digest.Since.After(digest.Tried) { // it was set by a clock that ran ahead
-		digest.Since = digest.Tried.Add(-lateNews)
-	}
-	report := reportOn(entries, digest, digest.Tried.In(zone))
-	if triedSince.IsZero() {
-		digest.Telling = report.marks
-	}
-
-	var failure error
-	if report.news {
-		if current, err := p.saveDigest(channel, digest.Next, digest); !current {
-			return err
-		}
-		failure = p.cfg.Post(ctx, chat.Post{
-			Conversation: channel.Main(),
-			Reply:        chat.Reply{Markdown: p.cfg.RenameCommands(report.Markdown())},
-			Key:          fmt.Sprintf("digest %s %d", channel, digest.Next.Unix()),
-			TriedSince:   triedSince,
-		})
-		if failure != nil && !errors.Is(failure, chat.ErrNoAccess) {
-			return failure // it is tried again in a minute
-		}
-	}
-	next := digest
-	next.Next, next.Tried, next.Telling = NextTime(digest, time.Now().In(zone)), time.Time{}, nil
-	if report.news && failure == nil { // after a refusal, the news waits for the next
-		next.Told = digest.Telling
-		// Counted from when it was due, so that a clock that jumps ahead skips nothing.
-		if digest.Next.Before(digest.Tried) {
-			next.Since = worker.Later(digest.Since, digest.Next.Add(-lateNews))
-		}
-	}
-	_, err = p.saveDigest(channel, digest.Next, next)
-	return errors.Join(failure, err)
-}
-
-// saveDigest stores a digest's progress, unless someone has changed its schedule meanwhile.
-func (p *Poster) saveDigest(channel chat.ChannelID, due time.Time, digest storage.Digest) (current bool, err error) {
-	err = p.cfg.Store.UpdateRoutine(channel, func(routine *storage.Routine) {
-		if current = routine.Digest.Next.Equal(due); current {
-			routine.Digest = digest
-		}
-	})
-	return current && err == nil, err
+	return periodic.Post{
+		Name: "digest " + channel.String(), Schedule: routine.Digest, Zone: periodic.Zone(routine.Digest, p.cfg.Location), Late: lateNews,
+		Write: func(marks *news.Marks, now time.Time) (string, error) {
+			digest, err := news.Reader{Memory: p.cfg.Memory, Store: p.cfg.Store}.Digest(channel, marks, now)
+			return p.cfg.RenameCommands(digest.Markdown()), err
+		},
+		Send: func(ctx context.Context, post chat.Post) error {
+			post.Conversation = channel.Main()
+			return p.cfg.Post(ctx, post)
+		},
+		Update: func(update func(*storage.Digest)) error {
+			return p.cfg.Store.UpdateRoutine(channel, func(routine *storage.Routine) { update(&routine.Digest) })
+		},
+	}.Make(ctx)
 }

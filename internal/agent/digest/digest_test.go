@@ -14,6 +14,7 @@ import (
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/internal/agent/access"
 	"github.com/lorebot/lorebot/internal/test/fake/platformstub"
+	"github.com/lorebot/lorebot/internal/test/story"
 	"github.com/lorebot/lorebot/memory"
 	"github.com/lorebot/lorebot/storage"
 )
@@ -111,12 +112,12 @@ func TestWhatIsCompactedAfterADigestComesInTheNext(t *testing.T) {
 	})
 }
 
-func TestAGoalIsNewsWhenItFallsDueAndWhenItIsOverdue(t *testing.T) {
+func TestAGoalIsNewsWhenItIsSetWhenItFallsDueAndWhenItIsOverdue(t *testing.T) {
 	onStub(t, func(s *stub) {
 		s.scheduleDigest(daily)
 		s.state("I will write the migration guide by 2000-01-04.")
 		s.Pass(8 * aDay)
-		s.wantDigests("Monday 3 Jan 2000**\n\n**DUE SOON", "Wednesday 5 Jan 2000**\n\n**OVERDUE")
+		s.wantDigests("NEW GOALS", "Monday 3 Jan 2000**\n\n**DUE SOON", "Wednesday 5 Jan 2000**\n\n**OVERDUE")
 	})
 }
 
@@ -154,21 +155,6 @@ func TestAClockThatWasWrongNeitherRepeatsNorStopsDigests(t *testing.T) {
 	}
 }
 
-func TestEachDayHasOneDigestWhateverItsClocksDo(t *testing.T) {
-	for _, name := range []string{"Europe/Berlin", "America/New_York", "America/Santiago", "America/Havana", "Australia/Lord_Howe"} {
-		zone := platformstub.Must(time.LoadLocation(name))
-		for _, hour := range []int{0, 1, 2, 9, 23} {
-			now := time.Date(2025, time.December, 31, 23, 59, 0, 0, zone)
-			for day := 1; day <= 365; day++ {
-				now = NextTime(storage.Digest{Hour: hour, Minute: 30}, now)
-				if now.YearDay() != day || now.Hour() < hour-1 || now.Hour() > hour+1 {
-					t.Fatalf("%s at %d:30: digest %d is due at %s", name, hour, day, now)
-				}
-			}
-		}
-	}
-}
-
 func TestADigestTurnedOnWhileTheClockRanAheadReportsNews(t *testing.T) {
 	onStub(t, func(s *stub) {
 		s.scheduleDigest(daily)
@@ -194,5 +180,26 @@ func TestADigestWaitsForItsChannelsCatchUp(t *testing.T) {
 		s.poster.CaughtUp(general)
 		s.Pass(0)
 		s.wantDigests("Postgres")
+	})
+}
+
+func TestAnUpgradeBringsOnlyTheGoalsSetSinceTheLastDigest(t *testing.T) {
+	onStub(t, func(s *stub) {
+		s.start()
+		s.state("We decided to use Postgres because it has row locks.")
+		s.state("I will write the migration guide by 2000-03-01.")
+		s.Pass(3 * aDay)
+		s.state("We decided to use Stripe for payments because it is cheap.")
+		s.Pass(10 * time.Hour)
+		s.state("I will renew the certificates by 2000-03-02.")
+		// As format 1 left it after this morning's digest, for which Stripe was compacted too late.
+		old := storage.Digest{Hour: 9, Next: time.Date(2000, 1, 5, 9, 0, 0, 0, time.UTC), Since: time.Now().AddDate(0, 0, -30), Told: []string{"D1 made"}}
+		if err := s.Store.UpdateRoutine(general, func(r *storage.Routine) { r.Digest = old }); err != nil {
+			t.Fatal(err)
+		}
+		s.Pass(4 * aDay)
+		digest := s.wantDigests("certificates")[0]
+		story.WantText(t, digest, "Stripe")
+		story.WantNoText(t, digest, "Postgres", "migration")
 	})
 }

@@ -4,21 +4,20 @@ import (
 	"time"
 
 	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/internal/agent/periodic"
+	"github.com/lorebot/lorebot/internal/feature/news"
 	"github.com/lorebot/lorebot/storage"
 )
 
 // Enable sets a channel's digest to the frequency, time and zone of the one given,
 // and returns when the first is due, in that zone.
-func Enable(store *storage.Store, channel chat.ChannelID, digest storage.Digest, team *time.Location) (time.Time, error) {
-	now := time.Now().In(Zone(digest, team))
-	digest.Next, digest.Since = NextTime(digest, now), now.AddDate(0, 0, -daysApart(digest))
-	err := store.UpdateRoutine(channel, func(routine *storage.Routine) {
-		if old := routine.Digest; !old.Next.IsZero() { // a new time neither repeats news nor skips any
-			digest.Since, digest.Told = old.Since, old.Told
-		}
-		routine.Digest = digest
+func Enable(store *storage.Store, channel chat.ChannelID, wanted storage.Digest, team *time.Location) (first time.Time, err error) {
+	now := time.Now().In(periodic.Zone(wanted, team))
+	err = store.UpdateRoutine(channel, func(routine *storage.Routine) {
+		routine.Digest = periodic.Start(wanted, routine.Digest, now)
+		first = routine.Digest.Next
 	})
-	return digest.Next, err
+	return first, err
 }
 
 // Disable turns a channel's digest off, and reports whether it was on.
@@ -29,35 +28,18 @@ func Disable(store *storage.Store, channel chat.ChannelID) (wasOn bool, err erro
 	return wasOn, err
 }
 
-// Zone returns a digest's time zone: the team's, unless it names one that this machine knows.
-func Zone(digest storage.Digest, team *time.Location) *time.Location {
-	if zone, err := time.LoadLocation(digest.Zone); err == nil && digest.Zone != "" {
-		return zone
+// Preview returns what a channel's next digest would say if it were posted now, or "" if there
+// is no news, and when it is due. If it is off, that time is zero, and the text is a first daily one's.
+func Preview(reader news.Reader, channel chat.ChannelID, team *time.Location) (markdown string, due time.Time, err error) {
+	routine, err := reader.Store.Routine(channel)
+	if err != nil {
+		return "", due, err
 	}
-	return team
-}
-
-func daysApart(digest storage.Digest) int {
-	if digest.Weekly {
-		return 7
+	now := time.Now().In(periodic.Zone(routine.Digest, team))
+	marks := news.NewMarks(periodic.Start(storage.Digest{Weekly: routine.Digest.Weekly}, routine.Digest, now))
+	digest, err := reader.Digest(channel, marks, now)
+	if marks.HasNews() {
+		markdown = digest.Markdown()
 	}
-	return 1
-}
-
-// NextTime returns the first time for a digest after now, in now's zone. Each
-// day has exactly one, also when its clocks skip that time or show it twice,
-// which is why this is not a cron schedule.
-func NextTime(digest storage.Digest, now time.Time) time.Time {
-	for day := now.Day(); ; day++ {
-		on := func(hour, minute int) time.Time {
-			return time.Date(now.Year(), now.Month(), day, hour, minute, 0, 0, now.Location())
-		}
-		noon, at := on(12, 0), on(digest.Hour, digest.Minute)
-		if at.Day() != noon.Day() && at.Before(noon) { // the day began after a gap at midnight
-			_, at = at.ZoneBounds()
-		}
-		if at.After(now) && (!digest.Weekly || noon.Weekday() == time.Monday) {
-			return at
-		}
-	}
+	return markdown, routine.Digest.Next.In(now.Location()), err
 }

@@ -1,6 +1,6 @@
 // Package schedule runs the operator's cron jobs, such as backups, in the team's time
 // zone. It stores nothing, so a run that falls due while the process is down is skipped.
-// What must survive a restart keeps its due time in the store, as package digest does.
+// What must survive a restart keeps its due time in the store, as package periodic does.
 //
 // The cron library only parses. Its own runner drops or doubles a job when daylight
 // saving changes, and after a clock that ran ahead is put right it sleeps until that

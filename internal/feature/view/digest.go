@@ -4,51 +4,77 @@ import (
 	"time"
 
 	"github.com/lorebot/lorebot/memory"
+	"github.com/lorebot/lorebot/storage"
 )
 
 // digestItems is how many entries a section of a digest shows.
 const digestItems = 10
 
-// Digest is what a channel is told on its schedule. Each list has first what
-// matters most.
+// The sections of a digest, in order.
+var digestSections = []string{
+	"NEW DECISIONS", "NEW CONSTRAINTS", "REPLACED", "WITHDRAWN OR DROPPED", "LAPSED", "RESOLVED", "REOPENED", "CHANGED",
+	"NEW GOALS", "OPEN PROBLEMS", "OVERDUE", "DUE SOON", "NEW FACTS",
+}
+
+// Digest is what a channel is told on its schedule.
 type Digest struct {
 	Weekly bool
 	Day    time.Time
-
-	Decided, Replaced, Withdrawn, Lapsed, Resolved, Reopened, Changed, Problems, Overdue, Due []memory.Entry
+	// Updates has first, of each section, what matters most.
+	Updates   []Update
+	Questions []memory.Source
 }
 
-// Markdown shows the digest. Its first line depends on the day alone, since that
-// is how Discord's adapter knows a post that was already made.
+// Markdown shows the digest.
 func (g Digest) Markdown() string {
-	title := "Daily"
-	if g.Weekly {
-		title = "Weekly"
-	}
 	var d document
-	d.add("**" + title + " digest, " + g.Day.Format("Monday "+dayLayout) + "**")
-	omitted := 0
-	section := func(heading string, entries []memory.Entry) {
-		shown := min(len(entries), digestItems)
-		omitted += len(entries) - shown
-		list := make([]string, shown)
-		for i, entry := range entries[:shown] {
-			list[i] = itemWith(entry, cite(entry.Source), LastChange(entry))
+	d.add(periodicTitle("digest", g.Weekly, g.Day))
+	lists, omitted := map[string][]string{}, 0
+	for _, update := range g.Updates {
+		if heading := update.section(); len(lists[heading]) < digestItems {
+			lists[heading] = append(lists[heading], update.inFull())
+		} else {
+			omitted++
 		}
-		d.section(heading, list)
 	}
-	section("NEW DECISIONS", g.Decided)
-	section("REPLACED", g.Replaced)
-	section("WITHDRAWN OR DROPPED", g.Withdrawn)
-	section("LAPSED", g.Lapsed)
-	section("RESOLVED", g.Resolved)
-	section("REOPENED", g.Reopened)
-	section("CHANGED", g.Changed)
-	section("OPEN PROBLEMS", g.Problems)
-	section("OVERDUE", g.Overdue)
-	section("DUE SOON", g.Due)
+	for _, heading := range digestSections {
+		d.section(heading, lists[heading])
+	}
+	d.section("NO REPLY YET", questions(g.Questions, false))
 	if omitted > 0 {
 		d.add("*" + Count(omitted, "more entry is", "more entries are") + " in `/summary full`.*")
 	}
 	return d.String()
+}
+
+// periodicTitle depends on the day alone, since a post's first line is how Discord's adapter
+// knows one that was already made.
+func periodicTitle(name string, weekly bool, day time.Time) string {
+	often := "Daily"
+	if weekly {
+		often = "Weekly"
+	}
+	return "**" + often + " " + name + ", " + day.Format("Monday "+dayLayout) + "**"
+}
+
+// section returns the heading under which a digest lists an update.
+func (u Update) section() string {
+	switch kind := u.Entry.Kind; {
+	case u.What != Made:
+		return map[Happening]string{
+			Changed: "CHANGED", Replaced: "REPLACED", Withdrawn: "WITHDRAWN OR DROPPED", Lapsed: "LAPSED", Resolved: "RESOLVED",
+			Reopened: "REOPENED", DueSoon: "DUE SOON", Overdue: "OVERDUE", StillOpen: "OPEN PROBLEMS",
+		}[u.What]
+	case kind == storage.Decision:
+		return "NEW DECISIONS"
+	case kind == storage.Problem:
+		return "OPEN PROBLEMS"
+	case len(u.Replaces) > 0:
+		return "CHANGED"
+	case kind == storage.Goal:
+		return "NEW GOALS"
+	case kind == storage.Constraint:
+		return "NEW CONSTRAINTS"
+	}
+	return "NEW FACTS"
 }

@@ -170,10 +170,13 @@ func TestChatTextStaysTextInEveryField(t *testing.T) {
 		entry := memory.Entry{ID: "D1", Kind: storage.Decision, Text: text, Reason: text, Owner: text, Source: source, CorrectedBy: &source}
 		rich := story.Saying(text, "")
 		entries := []memory.Entry{entry, rich}
+		updates := []view.Update{{What: view.Changed, Entry: entry, Was: text, Replaces: entries}, {What: view.Withdrawn, Entry: rich}}
+		channels := []view.ChannelNews{{Name: text, Updates: updates}, {Name: text, Omitted: 1}}
 		return markdown.Plain(view.Overview(memory.Overview{Channel: text, Entries: entries, Recaps: []memory.Recap{{Text: text}}}) + "\n\n" +
 			view.Explanation(memory.Explanation{Entry: entry}) + "\n\n" +
 			view.Explanation(memory.Explanation{Entry: rich}) + "\n\n" + view.Reminder(rich, true) + "\n\n" +
-			view.Digest{Changed: entries}.Markdown() + "\n\n" +
+			view.Digest{Updates: updates, Questions: []memory.Source{source}}.Markdown() + "\n\n" + view.News{Channels: channels}.Markdown() + "\n\n" +
+			view.Brief{Channels: channels, Tasks: entries, Questions: []memory.Source{source}}.Markdown() + "\n\n" +
 			view.Results(memory.Results{Entries: entries, Messages: []memory.Hit{{Source: source}}}))
 	}
 	for _, text := range []string{"**bold** `code` [a](https://b.example) <b> ~~c~~ &amp; \\", "one\n# two\n- `D9` three", "(x)*"} {

@@ -52,7 +52,7 @@ func TestADigestTellsWhatChangedAndIsOtherwiseSilent(t *testing.T) {
 		w.startWithDigest(dueSince(3 * time.Hour))
 		first := w.wantDigests(1)[0].Text
 		w.wantIn(first, "NEW DECISIONS", "Postgres", linkTo(said), "row locks",
-			"OPEN PROBLEMS", "nightly import", "DUE SOON", "migration guide", "Owner: Ana")
+			"NEW GOALS", "migration guide", "Owner: Ana", "OPEN PROBLEMS", "nightly import")
 		w.wantNotIn(first, "Zanzibar")
 
 		w.startWithDigest(dueSince(2 * time.Hour))
@@ -60,7 +60,7 @@ func TestADigestTellsWhatChangedAndIsOtherwiseSilent(t *testing.T) {
 
 		w.decide(w.general, "We decided to use SQLite instead of Postgres because it needs no server.")
 		w.startWithDigest(dueSince(time.Hour))
-		w.wantIn(w.wantDigests(2)[1].Text, "NEW DECISIONS", "SQLite", "needs no server", "REPLACED", "Postgres", "OPEN PROBLEMS")
+		w.wantIn(w.wantDigests(2)[1].Text, "NEW DECISIONS", "SQLite", "needs no server", "Was:", "Postgres", "OPEN PROBLEMS", "DUE SOON")
 	})
 }
 

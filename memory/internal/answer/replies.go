@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lorebot/lorebot/internal/text/prose"
 	"github.com/lorebot/lorebot/memory/internal/messages"
 	"github.com/lorebot/lorebot/memory/internal/recall"
 	"github.com/lorebot/lorebot/storage"
@@ -22,7 +23,7 @@ const (
 
 // asks reports whether a message ends in a question, or opens a topic with one.
 func asks(message storage.Message) bool {
-	const marks = messages.QuestionMarks
+	const marks = prose.QuestionMarks
 	return strings.TrimRight(message.Text, marks) != message.Text ||
 		!message.Conversation.IsThread() && strings.ContainsAny(message.Text, marks)
 }

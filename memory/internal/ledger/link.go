@@ -51,6 +51,28 @@ func (l Ledger) Linked(channel chat.ChannelID) (own, elsewhere []storage.Entry, 
 	return own, elsewhere, err
 }
 
+// Select returns the entries of a selection that were touched after its Since, in no order.
+// The store's indexes count every link, so this judges each entry by those that the reader sees.
+func (l Ledger) Select(q storage.EntrySelection) ([]storage.Entry, error) {
+	page, err := l.store.SelectEntries(q)
+	entries, err := l.allSeen(page.Entries, err)
+	if err == nil && q.Standing { // One that only a hidden link has ended still stands.
+		var linked []storage.Entry
+		linked, err = l.allSeen(l.store.LinkedEntries(q.Channels...))
+		selected := make(map[chat.ChannelID]bool, len(q.Channels))
+		for _, channel := range q.Channels {
+			selected[channel] = true
+		}
+		entries = slices.Concat(
+			slices.DeleteFunc(entries, func(entry storage.Entry) bool { return len(entry.Links) > 0 }),
+			slices.DeleteFunc(linked, func(entry storage.Entry) bool {
+				return len(entry.Links) == 0 || !selected[entry.Conversation.Channel] ||
+					q.Kinds != nil && !slices.Contains(q.Kinds, entry.Kind) || StatusOn(entry, q.Today) != Standing
+			}))
+	}
+	return slices.DeleteFunc(entries, func(entry storage.Entry) bool { return !entry.Touched().After(q.Since) }), err
+}
+
 // MayLink reports whether an action can be about an entry of another channel.
 func (a Action) MayLink() bool {
 	return slices.Contains([]Action{Supersede, Resolve, Withdraw, Confirm}, a)

@@ -3,12 +3,10 @@ package lookup
 import (
 	"cmp"
 	"slices"
-	"strings"
-	"time"
 
-	"github.com/lorebot/lorebot/chat"
-	"github.com/lorebot/lorebot/memory/internal/messages"
+	"github.com/lorebot/lorebot/internal/text/prose"
 	"github.com/lorebot/lorebot/memory/internal/recall"
+	"github.com/lorebot/lorebot/memory/internal/unanswered"
 	"github.com/lorebot/lorebot/storage"
 )
 
@@ -117,32 +115,20 @@ func (r Reader) listWhatFits(filter recall.Filter, selection storage.Selection) 
 // listUnanswered lists people's messages that nobody else replied to, questions first.
 func (r Reader) listUnanswered(_ recall.Filter, selection storage.Selection) (Result, error) {
 	skip, limit := selection.Skip, selection.Limit
-	selection.NoReplies, selection.NoApps, selection.Skip, selection.Limit = true, true, 0, mostChecked
-	checked, err := r.Finder.Select(selection)
-	if err != nil {
-		return Result{}, err
-	}
-	quoters, err := r.quoters(selection, checked.Messages)
+	selection.NoReplies, selection.Skip, selection.Limit = true, 0, mostChecked
+	found, isPartial, err := unanswered.Finder{Store: r.Finder.Store}.Messages(selection, func(message storage.Message) bool { return message.ReplyTo == "" })
 	if err != nil {
 		return Result{}, err
 	}
 	var questions, others []storage.Message
-	for _, message := range checked.Messages {
-		if message.Addressed || message.ReplyTo != "" || hasOtherPerson(quoters[message.Ref()], message) {
-			continue
-		}
-		switch answered, err := r.hasReply(message); {
-		case err != nil:
-			return Result{}, err
-		case answered:
-		case strings.ContainsAny(message.Text, messages.QuestionMarks):
+	for _, message := range found {
+		if prose.HasQuestion(message.Text) {
 			questions = append(questions, message)
-		default:
+		} else {
 			others = append(others, message)
 		}
 	}
-	page := recall.Page{Messages: slices.Concat(questions, others), TotalIsLeast: checked.Total > len(checked.Messages)}
-	page.Total = len(page.Messages)
+	page := recall.Page{Messages: slices.Concat(questions, others), Total: len(found), TotalIsLeast: isPartial}
 	result, err := r.resultOf(page.Cut(skip, limit), skip, r.start(browsedLength))
 	result.Listed = "messages that nobody else replied to, with questions on the first pages"
 	result.Note = "People also answer without a thread: read a message to see what followed it."
@@ -150,50 +136,4 @@ func (r Reader) listUnanswered(_ recall.Filter, selection storage.Selection) (Re
 		result.Note += " Only a part of the period was checked: narrow it for the rest."
 	}
 	return result, err
-}
-
-// quoters returns, for each of a selection's messages, those that quote it in reply.
-func (r Reader) quoters(selection storage.Selection, selected []storage.Message) (map[chat.MessageRef][]storage.Message, error) {
-	quoters := map[chat.MessageRef][]storage.Message{}
-	if len(selected) == 0 {
-		return quoters, nil
-	}
-	// A reply may be another person's, or come after the period.
-	if selection.Authors != nil || !selection.To.IsZero() {
-		selection.From, selection.To = slices.MaxFunc(selected, messages.Compare).Time, time.Time{}
-		if selection.Authors != nil {
-			selection.From = slices.MinFunc(selected, messages.Compare).Time
-		}
-		selection.Authors, selection.Order = nil, storage.OldestFirst
-		following, err := r.Finder.Select(selection)
-		if err != nil {
-			return nil, err
-		}
-		selected = slices.Concat(selected, following.Messages)
-	}
-	for _, message := range selected {
-		quoted := chat.MessageRef{Channel: message.Conversation.Channel, ID: message.ReplyTo}
-		quoters[quoted] = append(quoters[quoted], message)
-	}
-	return quoters, nil
-}
-
-// hasOtherPerson reports whether a person other than a message's author wrote one of its replies.
-func hasOtherPerson(replies []storage.Message, message storage.Message) bool {
-	return slices.ContainsFunc(replies, func(reply storage.Message) bool {
-		return reply.Author.ID != message.Author.ID && reply.Author.Role == chat.Person
-	})
-}
-
-// hasReply reports whether another person has written in a message's thread.
-func (r Reader) hasReply(message storage.Message) (bool, error) {
-	// Someone who has added so many messages to their own is not waiting for a first reply.
-	const mostOwn = 10
-	for _, limit := range []int{1, mostOwn} { // The first reply mostly settles it.
-		replies, err := r.Finder.Store.Messages(message.ReplyThread(), storage.Range{Limit: limit})
-		if answered := hasOtherPerson(replies, message); err != nil || answered || len(replies) < limit {
-			return answered, err
-		}
-	}
-	return true, nil
 }

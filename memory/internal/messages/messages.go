@@ -10,9 +10,6 @@ import (
 	"github.com/lorebot/lorebot/storage"
 )
 
-// QuestionMarks holds the question marks of the main scripts.
-const QuestionMarks = "?？؟"
-
 // IsOwn reports whether Lorebot wrote a message.
 func IsOwn(message storage.Message) bool { return message.Author.Role == chat.Self }
 

@@ -159,6 +159,7 @@ type Fault struct {
 
 // Post is one message of the bot's, as it stands now.
 type Post struct {
+	ID chat.MessageID
 	// Markup is what the platform was sent. Text is that with its escapes undone.
 	Markup, Text string
 	Buttons      []string // their labels, the items' first

@@ -203,7 +203,7 @@ var discordEscape = regexp.MustCompile(`\\([[:punct:]])`)
 func (d discordDriver) posts(all []discordfake.Post) []Post {
 	var posts []Post
 	for _, p := range all {
-		post := Post{Markup: p.Content, Text: discordEscape.ReplaceAllString(p.Content, "$1")}
+		post := Post{ID: chat.MessageID(p.ID), Markup: p.Content, Text: discordEscape.ReplaceAllString(p.Content, "$1")}
 		for _, button := range p.Buttons {
 			post.Buttons = append(post.Buttons, button.Label)
 		}

@@ -248,7 +248,7 @@ func (s *slackDriver) posts(all []slackfake.Post, keep func(slackfake.Post) bool
 }
 
 func (s *slackDriver) post(p slackfake.Post) Post {
-	post := Post{Markup: p.Markup, Text: p.Text}
+	post := Post{ID: chat.MessageID(p.TS), Markup: p.Markup, Text: p.Text}
 	for _, button := range p.Buttons {
 		post.Buttons = append(post.Buttons, button.Label)
 	}

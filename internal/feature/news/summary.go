@@ -1,0 +1,43 @@
+package news
+
+import (
+	"time"
+
+	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/internal/feature/view"
+	"github.com/lorebot/lorebot/memory"
+	"github.com/lorebot/lorebot/storage"
+)
+
+const (
+	// A summary shows summaryLines updates of each of summaryChannels.
+	summaryChannels, summaryLines = 20, 5
+	// muchTalk is how many messages have to await compaction for a summary to say so.
+	muchTalk = 20
+)
+
+// Summary returns what has changed in a scope since a time, in the order that suits a reader.
+// The times are in the reader's zone.
+func (r Reader) Summary(scope memory.Scope, reader chat.Author, since, now time.Time) (view.News, error) {
+	news := view.News{Since: since}
+	entries, err := r.Memory.Select(scope, memory.ListQuery{Since: since})
+	if err != nil {
+		return news, err
+	}
+	items := sieve{marks: NewMarks(storage.Digest{Since: since}), now: now}.sift(entries)
+	if news.Channels, err = r.showGroups(scope, byChannel(rank(items, reader)), summaryChannels, summaryLines); err != nil {
+		return news, err
+	}
+	// Imported history can be vast, so it is counted only where it may be why there is nothing.
+	isEmpty := len(items) == 0
+	waiting, err := r.Store.Waiting(isEmpty)
+	for _, conversation := range waiting {
+		if scope.Contains(conversation.ID.Channel) && conversation.Last.After(since) {
+			news.Uncompacted += conversation.Pending
+		}
+	}
+	if news.Uncompacted < muchTalk && !isEmpty {
+		news.Uncompacted = 0
+	}
+	return news, err
+}
