@@ -45,7 +45,13 @@ func (p *platform) deliver(ctx context.Context, events []chat.Event) error {
 		case chat.CommandInvoked:
 			c := command.Caller{Conversation: e.Conversation, User: e.User, Mentioned: e.Mentioned, Responder: e.Responder}
 			p.tasks.add(ctx, e.Conversation, func(ctx context.Context) error { return p.commands.Invoke(ctx, c, e.Text) })
+		case chat.HomeOpened:
+			p.showHome(ctx, e.User, "")
 		case chat.ButtonPressed:
+			if e.Conversation == (chat.ConversationID{}) {
+				p.showHome(ctx, e.User, e.Action)
+				continue
+			}
 			c := command.Caller{Conversation: e.Conversation, User: e.User, Responder: e.Responder}
 			p.tasks.add(ctx, e.Conversation, func(ctx context.Context) error { return p.commands.Press(ctx, c, e.Action) })
 		}

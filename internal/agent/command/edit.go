@@ -29,6 +29,8 @@ type edit struct {
 
 const entryMark = "§"
 
+const errNoEntryToChange refusal = "I have no entry with that id that you can change from here. `/memory tasks` and `/summary full` show the ids."
+
 // withEntry puts an entry's name into one of an edit's phrases. People's text comes only after the mark.
 func withEntry(phrase, entry string) string { return strings.Replace(phrase, entryMark, entry, 1) }
 
@@ -94,18 +96,21 @@ func (read editReader) run(ctx context.Context, r *request) (result, error) {
 // describe says what run would do.
 func (read editReader) describe(ctx context.Context, r *request) (offer, error) {
 	e, err := r.edit(ctx, read, true)
+	if e.hidden { // The model cannot have seen it, and no offer could say which entry it is.
+		err = errNoEntryToChange
+	}
 	if err != nil {
 		return offer{}, err
 	}
 	sentence := withEntry(e.will, e.name())
-	if e.Act == storage.Corrected && !e.hidden { // The old text shows that it is the right entry.
+	if e.Act == storage.Corrected { // The old text shows that it is the right entry.
 		before, err := r.entryBefore(ctx, e)
 		if err != nil {
 			return offer{}, err
 		}
 		sentence = withEntry(e.will, view.Mention(before))
 	}
-	if e.hidden || !r.isCallersDM(ctx, e.in.Channel) {
+	if !r.isCallersDM(ctx, e.in.Channel) {
 		sentence += ", and say so " + e.place(r.Conversation)
 	}
 	return offer{
@@ -146,7 +151,7 @@ func (r *request) edit(ctx context.Context, read editReader, dryRun bool) (e edi
 	e.hidden = !shown.Contains(e.in.Channel)
 	switch {
 	case errors.Is(err, memory.ErrNoEntry):
-		return e, refusal("I have no entry with that id that you can change from here. `/memory tasks` and `/summary full` show the ids.")
+		return e, errNoEntryToChange
 	case errors.Is(err, memory.ErrUnchanged) && r.isRerun() && r.madeLastChange(e):
 		return e, nil
 	case errors.Is(err, memory.ErrUnchanged), errors.Is(err, memory.ErrNotTask), errors.Is(err, memory.ErrNotStanding):

@@ -149,7 +149,7 @@ func TestDoneCanBePressedOutsideAnyConversation(t *testing.T) {
 			Name: general.Platform, Platform: openWorkspace{}, Store: s.Store, Memory: cfg.Memory, Access: cfg.Access, Location: time.UTC,
 		}
 		var got replies
-		err := New(cfg).Press(t.Context(), Caller{User: ana, Responder: &got}, TaskItems(ana, s.entries(), time.Now())[0].Button.Action)
+		err := New(cfg).Press(t.Context(), Caller{User: ana, Responder: &got}, taskItems(ana, s.entries(), time.Now())[0].Button.Action)
 		if err != nil || !strings.HasPrefix(got[0].Markdown, "`G1` is done.\n\nYou have no open tasks") || len(s.Posts()) != 1 {
 			t.Errorf("got %+v, %v, and the posts %q", got, err, s.Posts())
 		}

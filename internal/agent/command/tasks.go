@@ -47,12 +47,12 @@ func listTasks(ctx context.Context, r *request) (result, error) {
 	if !alone {
 		heading = "*Only what everyone here may see. The slash command `/memory tasks` shows you the rest.*\n\n" + heading
 	}
-	return result{markdown: heading, items: TaskItems(owner, tasks, today)}, nil
+	return result{markdown: heading, items: taskItems(owner, tasks, today)}, nil
 }
 
-// TaskItems shows a person's open tasks, each with the button that marks it as done.
+// taskItems shows a person's open tasks, each with the button that marks it as done.
 // Today is the present in the reader's time zone.
-func TaskItems(owner chat.Author, tasks []memory.Entry, today time.Time) []chat.Item {
+func taskItems(owner chat.Author, tasks []memory.Entry, today time.Time) []chat.Item {
 	items := make([]chat.Item, len(tasks))
 	for i, task := range tasks {
 		press := action{verb: markDone, number: int64(i), command: task.ID + " " + spellPerson(owner)}
@@ -61,35 +61,40 @@ func TaskItems(owner chat.Author, tasks []memory.Entry, today time.Time) []chat.
 	return items
 }
 
-// pressTask closes or reopens a task, and returns its list again, below a line that says what happened.
-func (rn *Runner) pressTask(ctx context.Context, c Caller, a action) chat.Reply {
-	id, owner := cutWord(a.command)
+// changeTask closes or reopens a task, and returns a line that says what happened, with
+// a button to undo a closing.
+func (rn *Runner) changeTask(ctx context.Context, c Caller, a action) chat.Reply {
+	id, _ := cutWord(a.command)
 	name, state := "/memory done ", " is done."
 	if a.verb == undoDone {
 		name, state = "/memory reopen ", " is open again."
 	}
 	change := rn.newRequest(c, name+id)
-	changed, failure := change.run(ctx)
-	notice := "`" + strings.ToUpper(id) + "`" + state
-	switch {
-	case failure != nil:
-		notice = change.explain(ctx, failure).Markdown
-	case changed.unannounced:
-		notice += " I could not say so in its channel."
+	changed, err := change.run(ctx)
+	if err != nil {
+		return change.explain(ctx, err)
 	}
+	notice := chat.Reply{Markdown: "`" + strings.ToUpper(id) + "`" + state}
+	if changed.unannounced {
+		notice.Markdown += " I could not say so in its channel."
+	}
+	if a.verb == markDone {
+		a.verb = undoDone
+		notice.Buttons = []chat.Button{{Label: "Undo", Action: a.String()}}
+	}
+	return notice
+}
 
+// pressTask changes a task, and returns its list again, below the line that says what happened.
+func (rn *Runner) pressTask(ctx context.Context, c Caller, a action) chat.Reply {
+	notice := rn.changeTask(ctx, c, a)
+	_, owner := cutWord(a.command)
 	list := rn.newRequest(c, "/memory tasks "+owner)
 	listed, err := list.run(ctx)
-	var reply chat.Reply
-	if err == nil {
-		reply = list.page(listed, list.pageWithItem(listed, int(a.number)))
-	} else if failure == nil {
-		reply = list.explain(ctx, err)
+	if err != nil {
+		return notice
 	}
-	reply.Markdown = strings.TrimSpace(notice + "\n\n" + reply.Markdown)
-	if failure == nil && a.verb == markDone {
-		a.verb = undoDone
-		reply.Buttons = append(reply.Buttons, chat.Button{Label: "Undo", Action: a.String()})
-	}
+	reply := list.page(listed, list.pageWithItem(listed, int(a.number)))
+	reply.Markdown, reply.Buttons = notice.Markdown+"\n\n"+reply.Markdown, append(reply.Buttons, notice.Buttons...)
 	return reply
 }

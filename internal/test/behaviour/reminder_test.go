@@ -26,9 +26,9 @@ func (w *world) startWithAgenda(user chat.UserID, change func(*storage.Agenda)) 
 
 func firstIsDue(agenda *storage.Agenda) { agenda.Reminders[0].Due = time.Now().Add(-time.Hour) }
 
-func (w *world) awaitReminders(user chat.UserID, left int) {
+func (w *world) awaitNoReminders(user chat.UserID) {
 	w.t.Helper()
-	w.await("the reminder", func() bool { return len(w.reminders(user)) == left })
+	w.await("the reminder", func() bool { return len(w.reminders(user)) == 0 })
 }
 
 func TestAReminderComesByDMAtItsTime(t *testing.T) {
@@ -36,7 +36,7 @@ func TestAReminderComesByDMAtItsTime(t *testing.T) {
 		w.start()
 		due := time.Now().Add(2 * time.Second).Truncate(time.Second)
 		w.wantIn(w.command(w.general, w.ana, "/memory remind "+due.Format(time.RFC3339)+" to ping @everyone about *the* lease").Text, "I will remind you by DM")
-		w.awaitReminders(w.ana, 0)
+		w.awaitNoReminders(w.ana)
 		if time.Now().Before(due) {
 			w.t.Error("it came early")
 		}
@@ -70,7 +70,7 @@ func TestAReminderComesOnceWhereverTheBotIsKilled(t *testing.T) {
 			firstIsDue(agenda)
 			before = *agenda
 		})
-		w.awaitReminders(w.ana, 0)
+		w.awaitNoReminders(w.ana)
 		w.wantIn(textOf(w.Posts(w.DM(w.ana))), "renew the lease", "this was due on")
 
 		// The store is put back as a kill just after the post would have left it.
@@ -78,7 +78,7 @@ func TestAReminderComesOnceWhereverTheBotIsKilled(t *testing.T) {
 			*agenda = before
 			agenda.Reminders[0].Tried = time.Now().Add(-time.Minute)
 		})
-		w.awaitReminders(w.ana, 0)
+		w.awaitNoReminders(w.ana)
 		if posts := w.Posts(w.DM(w.ana)); len(posts) != 1 {
 			w.t.Errorf("got %d reminders:\n%s", len(posts), textOf(posts))
 		}
@@ -115,7 +115,7 @@ func TestAReminderThatCannotBeSetSaysWhy(t *testing.T) {
 		} {
 			w.wantIn(w.command(w.general, w.ana, "/memory remind "+arguments).Text, want)
 		}
-		w.awaitReminders(w.ana, 0)
+		w.awaitNoReminders(w.ana)
 	})
 }
 
@@ -126,7 +126,7 @@ func TestAReminderDoesNotFollowSomeoneWhoHasLeft(t *testing.T) {
 		w.command(w.general, w.ana, "/memory remind tomorrow to renew the lease")
 		w.whileStopped(func() { w.RemoveUser(w.ana) })
 		w.startWithAgenda(w.ana, firstIsDue)
-		w.awaitReminders(w.ana, 0)
+		w.awaitNoReminders(w.ana)
 		w.wantNotIn(textOf(w.Posts(dm)), "lease")
 	})
 }
@@ -150,7 +150,7 @@ func TestAReminderStaysOutOfTheMemoryOfItsDM(t *testing.T) {
 		w.start()
 		w.command(board, w.ana, "/memory remind tomorrow to sign the Zanzibar lease")
 		w.startWithAgenda(w.ana, firstIsDue)
-		w.awaitReminders(w.ana, 0)
+		w.awaitNoReminders(w.ana)
 		w.restart() // so that it is met in the DM's history too
 		w.ask(dm, w.ana, "which lease should I sign?")
 		w.wantIn(textOf(w.Posts(dm)), "Zanzibar")

@@ -18,7 +18,7 @@ func cutOffers(reply string, isWhole bool) (prose string, commands []string) {
 		bare := strings.TrimLeft(line, " \t*_`-")
 		command, isOffer := strings.CutPrefix(bare, offerMark)
 		command = strings.Trim(command, " \t\r\n`")
-		mayBecomeOne := !isWhole && !strings.HasSuffix(line, "\n") && strings.HasPrefix(offerMark+"/", bare)
+		mayBecomeOne := !isWhole && !strings.HasSuffix(line, "\n") && isStartOf(bare, offerMark+"/")
 		switch {
 		case isOffer && strings.HasPrefix(command, "/"):
 			commands = append(commands, command)
@@ -34,3 +34,5 @@ func cutOffers(reply string, isWhole bool) (prose string, commands []string) {
 func asOffered(command string, known markdown.Addresses) string {
 	return markdown.Defang(strings.TrimSpace(evidence.WithoutCitations(command)), known)
 }
+
+func isStartOf(start, whole string) bool { return strings.HasPrefix(whole, start) }

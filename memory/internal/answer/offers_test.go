@@ -2,7 +2,6 @@ package answer
 
 import (
 	"slices"
-	"strings"
 	"testing"
 )
 
@@ -20,7 +19,7 @@ func TestOffersAreCutFromAReply(t *testing.T) {
 func TestNoDraftShowsAPartOfAnOffer(t *testing.T) {
 	const reply = "Noted.\nOFFER /memory done G4\nOFFER /memory done G5"
 	for end := range len(reply) + 1 {
-		if prose, _ := cutOffers(reply[:end], false); !strings.HasPrefix("Noted.\n", prose) {
+		if prose, _ := cutOffers(reply[:end], false); !isStartOf(prose, "Noted.\n") {
 			t.Errorf("%q is shown as %q", reply[:end], prose)
 		}
 	}
