@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +17,7 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"golang.org/x/time/rate"
 
 	"github.com/lorebot/lorebot/internal/base/config"
@@ -23,6 +25,15 @@ import (
 
 // This file holds the checks that an HTTP request passes, in their order. No refusal
 // repeats any part of the request, which may hold a token.
+
+// refuse is [http.Error] with a JSON-RPC error as its body. Clients show its message to
+// their user, where they drop plain text.
+func refuse(w http.ResponseWriter, message string, status int) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	reply := map[string]any{"jsonrpc": "2.0", "id": nil, "error": jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: message}}
+	_ = json.NewEncoder(w).Encode(reply) // It fails only if the client has gone.
+}
 
 // checkAddress refuses what was not sent to the endpoint's URL, or comes from another site's page.
 func checkAddress(endpoint string, next http.Handler) (http.Handler, error) {
@@ -33,13 +44,13 @@ func checkAddress(endpoint string, next http.Handler) (http.Handler, error) {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch origin := r.Header.Get("Origin"); {
 		case !isOwnHost(r.Host, own):
-			http.Error(w, "the Host header is not that of mcp.url; a proxy must pass it on", http.StatusForbidden)
+			refuse(w, "the Host header is not that of mcp.url; a proxy must pass it on", http.StatusForbidden)
 		case origin != "" && !strings.EqualFold(origin, own.Scheme+"://"+own.Host):
-			http.Error(w, "pages of other origins may not call this server", http.StatusForbidden)
+			refuse(w, "pages of other origins may not call this server", http.StatusForbidden)
 		case r.URL.Path != config.MCPPath:
-			http.Error(w, "MCP is served at "+config.MCPPath, http.StatusNotFound)
+			refuse(w, "MCP is served at "+config.MCPPath, http.StatusNotFound)
 		case r.URL.RawQuery != "":
-			http.Error(w, "the URL takes no query; send the token in an Authorization header", http.StatusBadRequest)
+			refuse(w, "the URL takes no query; send the token in an Authorization header", http.StatusBadRequest)
 		default:
 			next.ServeHTTP(w, r)
 		}
@@ -55,23 +66,33 @@ func isOwnHost(header string, own *url.URL) bool {
 	return err == nil || strings.EqualFold(host, "localhost") || strings.EqualFold(host, own.Hostname())
 }
 
-// requireToken is the SDK's middleware, with the challenge that a 401 must carry. The
-// SDK sends one only for a server that offers OAuth.
+// requireToken is the SDK's middleware, with its refusals in the form of [refuse]. It adds
+// the challenge that a 401 must carry, which the SDK sends only for a server that offers OAuth.
 func requireToken(verify auth.TokenVerifier, next http.Handler) http.Handler {
-	const header = "WWW-Authenticate"
-	checked := auth.RequireBearerToken(verify, nil)(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Del(header)
-		next.ServeHTTP(w, r)
-	}))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		challenge := `Bearer realm="lorebot"`
-		if r.Header.Get("Authorization") != "" {
-			challenge += `, error="invalid_token"`
+		var refused heldReply
+		admit := http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { next.ServeHTTP(w, r) })
+		if auth.RequireBearerToken(verify, nil)(admit).ServeHTTP(&refused, r); refused.status == 0 {
+			return
 		}
-		w.Header().Set(header, challenge)
-		checked.ServeHTTP(w, r)
+		if challenge := `Bearer realm="lorebot"`; refused.status == http.StatusUnauthorized {
+			if r.Header.Get("Authorization") != "" {
+				challenge += `, error="invalid_token"`
+			}
+			w.Header().Set("WWW-Authenticate", challenge)
+		}
+		refuse(w, strings.TrimSpace(refused.String()), refused.status)
 	})
 }
+
+// heldReply is an [http.ResponseWriter] that keeps a status and a body, and sends nothing.
+type heldReply struct {
+	bytes.Buffer
+	status int
+}
+
+func (*heldReply) Header() http.Header      { return http.Header{} }
+func (h *heldReply) WriteHeader(status int) { h.status = status }
 
 // limitRate counts the requests of each person, whichever of their tokens they use.
 func limitRate(perMinute int, next http.Handler) http.Handler {
@@ -79,7 +100,7 @@ func limitRate(perMinute int, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if wait := limit.take(auth.TokenInfoFromContext(r.Context()).UserID, time.Now()); wait > 0 {
 			w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(wait.Seconds()))))
-			http.Error(w, fmt.Sprintf("each person may make %d requests a minute", perMinute), http.StatusTooManyRequests)
+			refuse(w, fmt.Sprintf("each person may make %d requests a minute; try again shortly", perMinute), http.StatusTooManyRequests)
 			return
 		}
 		next.ServeHTTP(w, r)
@@ -115,11 +136,11 @@ func refuseBatches(next http.Handler) http.Handler {
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, largestRequest))
 		switch _, isTooLarge := errors.AsType[*http.MaxBytesError](err); {
 		case isTooLarge:
-			http.Error(w, fmt.Sprintf("a request may have %d bytes", largestRequest), http.StatusRequestEntityTooLarge)
+			refuse(w, fmt.Sprintf("a request may have %d bytes", largestRequest), http.StatusRequestEntityTooLarge)
 		case err != nil:
-			http.Error(w, "the request could not be read", http.StatusBadRequest)
+			refuse(w, "the request could not be read", http.StatusBadRequest)
 		case len(body) > 0 && !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")):
-			http.Error(w, "send one JSON-RPC message in each request", http.StatusBadRequest)
+			refuse(w, "send one JSON-RPC message in each request", http.StatusBadRequest)
 		default:
 			r.Body = io.NopCloser(bytes.NewReader(body))
 			next.ServeHTTP(w, r)

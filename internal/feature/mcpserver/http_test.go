@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"log/slog"
@@ -123,6 +124,15 @@ func TestTheRateLimitIsForEachPerson(t *testing.T) {
 		if got.Code != step.status || (got.Header().Get("Retry-After") != "") != (step.status == 429) {
 			t.Errorf("request %d: got %d, %v", i, got.Code, got.Header())
 		}
+	}
+}
+
+func TestARefusalIsAnErrorThatClientsShow(t *testing.T) {
+	var reply struct{ Error struct{ Message string } }
+	got := post(newTeam(t).handler(), "lore_unknown", ping, nil)
+	must(t, json.Unmarshal(got.Body.Bytes(), &reply))
+	if got.Header().Get("Content-Type") != "application/json" || !strings.HasSuffix(reply.Error.Message, token.ErrEnded.Error()) {
+		t.Errorf("got %v: %s", got.Header(), got.Body)
 	}
 }
 
