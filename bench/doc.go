@@ -16,6 +16,12 @@
 // "user_profile", which make a real one longer to read. A figure that must not grow
 // with size is compared with that of a workspace a tenth as large.
 //
+// One message in eight has reactions, with 1.3 emoji of two people each on average.
+// One in forty has a file. Of the files, 55% are images and 30% are PDFs, which Slack's
+// exports only list. The rest come with their text, which becomes passages: 10% are
+// snippets of 300 bytes, and 5% are emails of 3,500. These rates are estimates of a
+// working team's, not measurements. A size "times the text" counts the files' text too.
+//
 // An import stores one channel after another. In a store that grew live, channels
 // are mixed in the index, which makes it larger and a search of one channel slower.
 //
@@ -25,12 +31,26 @@
 // is that of the smaller workspace.
 // With -compact 1 all of the larger one is compacted.
 //
+// # The comparison with SQLite
+//
+// The row "sqlite" needs the program sqlite3, with FTS5. It reads the same export's JSON
+// with its own functions, and is timed from its start to its exit. The two take turns,
+// three times each, and the median times are compared. SQLite has one thread, and
+// otherwise gets the lighter task:
+//   - It fills one FTS5 table, with Porter stems. A row is a message's text, with the names
+//     and the text of its files. Its channel, author, time, thread and reactions are stored
+//     beside that, and have no index. Lorebot also indexes each message's identity and its
+//     place in its conversation, resolves names and markup, and masks credentials.
+//   - It makes one transaction, with no journal, and syncs once at the end. A kill would
+//     lose all of it. Lorebot syncs each batch.
+//   - It gathers 64 MB of postings before it writes any, and merges no segments.
+//
 // # The comparison with Bleve
 //
 // Wherever there is a choice, Bleve gets the lighter task:
 //   - It uses scorch, BM25 and its English analyzer, and is fed in batches of the size
 //     that cost it least CPU time.
-//   - It indexes the text and the channel, with no positions, doc values or composite
+//   - It indexes each message's text and channel, but no files, with no positions, doc values or composite
 //     field, and stores nothing. Lorebot also stores each message, its place in its
 //     conversation and its identity, and masks credentials.
 //   - It is handed messages that are already in memory. Lorebot reads the export.

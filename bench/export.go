@@ -20,10 +20,16 @@ type slackMessage struct {
 	Team        string `json:"team"`
 	Channel     string `json:"channel,omitempty"`
 	ChannelType string `json:"channel_type,omitempty"`
+
+	Reactions []slackReaction `json:"reactions,omitempty"`
+	Files     []slackFile     `json:"files,omitempty"`
 }
 
 func (m message) slack() slackMessage {
-	return slackMessage{Type: "message", User: userID(m.person), TS: slackfake.Timestamp(m.time), Thread: m.thread, Text: m.text, Team: slackfake.Team}
+	return slackMessage{
+		Type: "message", User: userID(m.person), TS: slackfake.Timestamp(m.time), Thread: m.thread, Text: m.text, Team: slackfake.Team,
+		Reactions: m.reactions, Files: m.files,
+	}
 }
 
 // writeExport writes the workspace as an unpacked Slack export.

@@ -32,6 +32,7 @@ type row struct {
 // Import comes first, while nothing else is on the heap.
 var rows = []row{
 	{"import", (*bench).measureImport},
+	{"sqlite", (*bench).measureAgainstSQLite},
 	{"search", (*bench).measureSearch},
 	{"lookup", (*bench).measureLookUps},
 	{"mention", (*bench).measureMention},

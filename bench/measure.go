@@ -13,11 +13,14 @@ import (
 	format "golang.org/x/text/message"
 )
 
-// cpuTime returns the time that this process has spent, in the kernel too.
-func cpuTime() time.Duration {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // It fails only on a bad argument.
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+// cpuTime returns the time that this process and its finished children have spent, in the kernel too.
+func cpuTime() (total time.Duration) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(who, &usage) // It fails only on a bad argument.
+		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	return total
 }
 
 // The runtime's measures of the heap.

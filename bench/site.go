@@ -69,7 +69,8 @@ func (s *site) imported(ctx context.Context) (string, error) {
 // importInto does what `bot import` does.
 func (s *site) importInto(ctx context.Context, path, export string) error {
 	return withClient(ctx, settings(path), func(client *service.Client) error {
-		report, err := client.Import(ctx, importer.Find([]string{export}, chat.ExportOptions{}), importer.Options{})
+		options := importer.Options{Files: client.ImportFiles(ctx, false)}
+		report, err := client.Import(ctx, importer.Find([]string{export}, chat.ExportOptions{}), options)
 		if err == nil && report.Stored != s.messages {
 			return fmt.Errorf("the import stored %d of %d messages", report.Stored, s.messages)
 		}

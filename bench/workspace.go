@@ -35,6 +35,9 @@ type message struct {
 	text   string
 	time   time.Time
 	thread string // the parent's timestamp, on the parent too
+
+	reactions []slackReaction
+	files     []slackFile
 }
 
 // The streams of random numbers, after one for each channel.
@@ -44,6 +47,8 @@ const (
 	summaryStream
 	liveStream
 	lookUpStream
+	// Reactions and files have one for each channel, so that their rates do not change the text.
+	firstExtrasStream = 1000
 )
 
 func (w workspace) author(stream int) author {
@@ -96,6 +101,7 @@ func (w workspace) stretches(channel int) int {
 func (w workspace) history(channel int) iter.Seq[message] {
 	return func(yield func(message) bool) {
 		a, stretches := w.author(channel), w.stretches(channel)
+		extras := w.author(firstExtrasStream + channel)
 		slot := 24 * time.Hour / messagesPerDay * time.Duration(w.messages) / time.Duration(stretches)
 		longestPause := min(slot/stretchSize, 3*time.Minute)
 		for stretch := range stretches {
@@ -106,6 +112,7 @@ func (w workspace) history(channel int) iter.Seq[message] {
 				if i < 2 || a.Float64() < inThread {
 					m.thread = parent
 				}
+				m.reactions, m.files = extras.reactions(channel), extras.files(channel)
 				if !yield(m) {
 					return
 				}
@@ -115,10 +122,14 @@ func (w workspace) history(channel int) iter.Seq[message] {
 	}
 }
 
+// textBytes counts the text of the messages, and of the files that have any.
 func (w workspace) textBytes() (total int) {
 	for channel := range channelCount {
 		for m := range w.history(channel) {
 			total += len(m.text)
+			for _, file := range m.files {
+				total += len(file.Preview) + len(file.Body)
+			}
 		}
 	}
 	return total
