@@ -105,15 +105,15 @@ func (s *stub) until(day, hour int) {
 }
 
 // want checks that there is one brief for each text, which holds it.
-func (s *stub) want(texts ...string) (briefs []string) {
+func (s *stub) want(texts ...string) {
 	s.T.Helper()
+	var briefs []string
 	for _, key := range slices.Sorted(maps.Keys(s.Posts())) {
 		briefs = append(briefs, s.Posts()[key])
 	}
 	if !slices.EqualFunc(briefs, texts, strings.Contains) {
 		s.T.Fatalf("at %s the briefs are %q, want ones with %q", time.Now().UTC(), briefs, texts)
 	}
-	return briefs
 }
 
 func TestABriefFollowsItsPersonsZone(t *testing.T) {

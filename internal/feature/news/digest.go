@@ -49,7 +49,8 @@ func (s sieve) openWork(entries []storage.Entry, listed []item) (work []item) {
 		it := item{entry: entry}
 		if entry.Kind == storage.Problem {
 			it.what = view.StillOpen
-		} else if entry.Kind == storage.Goal {
+		}
+		if entry.Kind == storage.Goal {
 			if it.what, it.state = s.deadline(dueDay(entry)); it.what != 0 {
 				s.marks.tell(entryMark(entry, it.state))
 			}

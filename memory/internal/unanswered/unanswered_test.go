@@ -29,9 +29,10 @@ func ask(t *testing.T, putTo chat.Author, wait time.Duration, lines ...string) (
 		message := chat.Message{Conversation: memtest.General.Main(), ID: chat.MessageID(strconv.Itoa(i + 1)), Author: memtest.Person(parts[4]), Time: tm.Now}
 		message.Text, message.Addressed = strings.CutPrefix(parts[5], "!")
 		target := chat.MessageRef{Channel: memtest.General, ID: chat.MessageID(parts[3])}
-		if parts[2] == "in" {
+		switch parts[2] {
+		case "in":
 			message.Conversation = memtest.General.Thread(target.ID)
-		} else if parts[2] == "re" {
+		case "re":
 			message.ReplyTo = target.ID
 		}
 		if parts[4] == "CI" {
