@@ -18,6 +18,10 @@ import (
 	"github.com/lorebot/lorebot/memory"
 )
 
+// whatAModelAdds ends a tour that had no model.
+const whatAModelAdds = "A strong model also finds what a thumbs-up settled, and pieces answers together across channels: " +
+	"run `bot init`, then `bot demo --model`."
+
 func (a *app) demoCommand() *cobra.Command {
 	var useModel bool
 	var page string
@@ -112,8 +116,16 @@ func (a *app) tour(ctx context.Context, client *service.Client, page string) err
 	if err != nil {
 		return err
 	}
-	if err := a.showDecisionLog(ctx, client, page); err != nil || !a.interactive() {
+	if err := a.showDecisionLog(ctx, client, page); err != nil {
 		return err
+	}
+	if a.config.Model.Name == "" {
+		if err := a.printf("\n%s\n", whatAModelAdds); err != nil {
+			return err
+		}
+	}
+	if !a.interactive() {
+		return nil
 	}
 	a.notef("")
 	return a.chat(ctx, client, channel, service.DefaultUser)

@@ -4,6 +4,11 @@
 // spend six weeks building a booking site for a ferry company. Their chat is an
 // ordinary Slack export, one message to a line, in the export folder. It is read
 // by the same importer as any other, and no other code knows what it says.
+//
+// They talk as teams do. A few decisions get a plain recap, which the built-in
+// engine can quote. The rest takes a model: the deploy days are settled by
+// reactions alone, and the reason why a boat sells out at 16 cars is spread over
+// two channels and four weeks, in different words each time.
 package demo
 
 import (
