@@ -97,13 +97,8 @@ func (m *Memory) overview(within scope.Scope, conversation chat.ConversationID, 
 	if !since.IsZero() {
 		overview.Since = m.clock.Local(since)
 	}
-	conversations, err := m.conversationsIn(conversation)
-	if err != nil {
+	if overview.Messages, overview.Uncompacted, err = m.countMessages(conversation); err != nil {
 		return Overview{}, err
-	}
-	for _, c := range conversations {
-		overview.Messages += c.Messages
-		overview.Uncompacted += c.Pending
 	}
 	shows := m.shows(overview.Thread, detail, since)
 	entries, total, err := m.overviewEntries(conversation, detail, since, shows)
@@ -125,7 +120,7 @@ func (m *Memory) overview(within scope.Scope, conversation chat.ConversationID, 
 		return Overview{}, err
 	}
 	if !overview.SearchOnly {
-		provisional, omitted, err := m.provisional(within, conversations, detail, since, shows)
+		provisional, omitted, err := m.provisional(within, conversation, detail, since, shows)
 		if err != nil {
 			return Overview{}, err
 		}
@@ -144,13 +139,14 @@ func (m *Memory) overview(within scope.Scope, conversation chat.ConversationID, 
 	return overview, err
 }
 
-// conversationsIn returns the counts of a thread, or of a channel and its threads.
-func (m *Memory) conversationsIn(id chat.ConversationID) ([]storage.Conversation, error) {
-	if !id.IsThread() {
-		return m.store.Conversations(id.Channel)
+// countMessages counts the messages of a thread, or of a channel and its threads, and those of them that are pending.
+func (m *Memory) countMessages(id chat.ConversationID) (all, pending int, err error) {
+	if id.IsThread() {
+		thread, err := m.store.Conversation(id)
+		return thread.Messages, thread.Pending, err
 	}
-	thread, err := m.store.Conversation(id)
-	return []storage.Conversation{thread}, err
+	channel, err := m.store.ChannelCounts(id.Channel)
+	return channel.Messages, channel.Pending, err
 }
 
 // overviewEntries returns the entries that a level shows, and how many there are in all.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/memory/internal/ledger"
-	"github.com/lorebot/lorebot/memory/internal/messages"
 	"github.com/lorebot/lorebot/memory/internal/scope"
 	"github.com/lorebot/lorebot/storage"
 )
@@ -15,11 +15,11 @@ const provisionalMessages = 200
 
 // provisional quotes the sure statements in the newest messages that are not compacted yet.
 // It counts those that only a fuller level shows.
-func (m *Memory) provisional(within scope.Scope, conversations []storage.Conversation, detail Detail, since time.Time, shows func(storage.Entry) bool) (views []Entry, omitted int, err error) {
+func (m *Memory) provisional(within scope.Scope, conversation chat.ConversationID, detail Detail, since time.Time, shows func(storage.Entry) bool) (views []Entry, omitted int, err error) {
 	if !m.strategy.KeepsLedger() {
 		return nil, 0, nil
 	}
-	pending, err := m.newestPending(conversations, since)
+	pending, err := m.store.NewestPending(conversation, since, provisionalMessages)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -51,26 +51,4 @@ func (m *Memory) provisional(within scope.Scope, conversations []storage.Convers
 // accountsFor reports whether the ledger has dealt with a message already.
 func accountsFor(entry storage.Entry, message storage.Message) bool {
 	return entry.Source == message.ID && (entry.Forgotten || !entry.Dormant()) || ledger.IsConfirmedBy(entry, message.ID)
-}
-
-// newestPending returns the newest uncompacted messages of some conversations, newest first.
-func (m *Memory) newestPending(conversations []storage.Conversation, since time.Time) ([]storage.Message, error) {
-	conversations = slices.DeleteFunc(slices.Clone(conversations), func(c storage.Conversation) bool {
-		return c.Pending == 0 || !c.Last.After(since)
-	})
-	slices.SortFunc(conversations, func(a, b storage.Conversation) int { return b.Last.Compare(a.Last) })
-	var newest []storage.Message
-	for _, conversation := range conversations {
-		if len(newest) == provisionalMessages && conversation.Last.Before(newest[len(newest)-1].Time) {
-			break
-		}
-		pending, err := m.store.Pending(conversation.ID, storage.PendingQuery{Backlog: true, Limit: provisionalMessages, Newest: true})
-		if err != nil {
-			return nil, err
-		}
-		newest = append(newest, slices.DeleteFunc(pending, func(message storage.Message) bool { return !message.Time.After(since) })...)
-		slices.SortFunc(newest, func(a, b storage.Message) int { return messages.Compare(b, a) })
-		newest = newest[:min(len(newest), provisionalMessages)]
-	}
-	return newest, nil
 }

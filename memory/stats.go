@@ -30,16 +30,14 @@ type Stats struct {
 
 // Stats returns the figures of a channel with its threads.
 func (m *Memory) Stats(channel chat.ChannelID) (Stats, error) {
-	stats := Stats{PromptTokens: m.answering.Window(), DailyTokens: m.options.DailyTokens}
-	conversations, err := m.store.Conversations(channel)
+	counts, err := m.store.ChannelCounts(channel)
 	if err != nil {
 		return Stats{}, err
 	}
-	stats.Conversations = len(conversations)
-	for _, conversation := range conversations {
-		stats.Messages += conversation.Messages
-		stats.Uncompacted += conversation.Pending
-		stats.HistoryTokens += strategy.RoughTokens(conversation.Messages, conversation.Bytes)
+	stats := Stats{
+		Messages: counts.Messages, Conversations: counts.Conversations, Uncompacted: counts.Pending,
+		HistoryTokens: strategy.RoughTokens(counts.Messages, counts.Bytes),
+		PromptTokens:  m.answering.Window(), DailyTokens: m.options.DailyTokens,
 	}
 	if stats.Entries, err = m.store.CountEntries(storage.EntryQuery{Channel: channel}); err != nil {
 		return Stats{}, err

@@ -40,6 +40,7 @@ func audit(t tester, s *Store) {
 	a.totals.Channels, a.totals.FileBytes = totals.Channels, totals.FileBytes
 	a.totals.FormatVersion, a.totals.Encrypted = totals.FormatVersion, totals.Encrypted
 	equal(t, "totals", totals, a.totals)
+	checkChannelCounts(t, s)
 }
 
 type auditor struct {
@@ -200,6 +201,9 @@ func (a *auditor) conversations() {
 		a.expect(threadsBucket, channelKey(c.Channel).Bytes(packID(c.Thread)), k)
 		if tag := counts.waiting(); tag != 0 {
 			a.expect(waitingBucket, key{tag}.Number(uint32(c.number)), nil)
+		}
+		if c.Thread != "" && counts.Pending > 0 {
+			a.expect(waitingThreadsBucket, channelKey(c.Channel).Timestamp(c.Last).Number(uint32(c.number)), nil)
 		}
 		a.totals.Conversations += min(counts.Messages, 1)
 		a.totals.Messages += counts.Messages

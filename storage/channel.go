@@ -47,8 +47,9 @@ type channelRecord struct {
 	Erasures int `cbor:"12,keyasint,omitempty"`
 	// LastOutdated is the newest summary that an unfinished rebuild is to replace, or 0.
 	LastOutdated SummaryID `cbor:"20,keyasint,omitempty"`
-	// Extent is zero in format 1.
+	// Extent and Sums are zero in format 1.
 	Extent extentRecord `cbor:"30,keyasint"`
+	Sums   sumsRecord   `cbor:"31,keyasint"`
 	Mode   Mode         `cbor:"40,keyasint,omitempty"`
 }
 

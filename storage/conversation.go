@@ -47,8 +47,8 @@ type conversationSet struct {
 	records map[conversationNumber]*conversationRecord
 	// numbers spares a batch of messages a look-up for each.
 	numbers map[threadID]conversationNumber
-	// before holds the counts that the changed ones started with.
-	before map[conversationNumber]countsRecord
+	// before holds the changed ones as they started.
+	before map[conversationNumber]conversationRecord
 }
 
 // maxCachedConversations bounds the records that a pass over the whole file remembers.
@@ -84,7 +84,7 @@ func (s *Store) Conversation(id chat.ConversationID) (Conversation, error) {
 }
 
 // Conversations returns a channel's conversations that hold messages: its own, and
-// then its threads.
+// then its threads. It reads them all: for their sums, use [Store.ChannelCounts].
 func (s *Store) Conversations(channel chat.ChannelID) ([]Conversation, error) {
 	return read(s, func(t *txn) (conversations []Conversation) {
 		for _, c := range t.conversationsOf(t.channels.numbers[channel]) {
@@ -187,7 +187,7 @@ func (t *txn) conversation(n conversationNumber) *conversationRecord {
 func (t *txn) editConversation(n conversationNumber) *conversationRecord {
 	c := t.conversation(n)
 	if _, changed := t.conversations.before[n]; !changed {
-		t.conversations.before[n] = c.Counts
+		t.conversations.before[n] = *c
 	}
 	return c
 }
@@ -199,11 +199,11 @@ func (t *txn) conversationsOf(channel channelNumber) (conversations []*conversat
 	return conversations
 }
 
-// flushConversations writes the changed records, and brings the waiting list and
-// the file's totals into line with them.
+// flushConversations writes the changed records, and brings the waiting lists and the totals
+// of the channels and the file into line with them. So it comes before flushChannels.
 func (t *txn) flushConversations() {
-	for n, before := range t.conversations.before {
-		c := t.conversation(n)
+	for n, old := range t.conversations.before {
+		c, before := t.conversation(n), old.Counts
 		if c.lostNewest {
 			c.Last = 0
 			for k := range t.in(orderBucket).Scan(conversationKey(n)) {
@@ -216,6 +216,7 @@ func (t *txn) flushConversations() {
 			t.in(waitingBucket).Delete(key{was}.Number(uint32(n)))
 			t.in(waitingBucket).Mark(key{is}.Number(uint32(n)), is != 0)
 		}
+		t.recount(&old, c)
 		t.state.Conversations += min(c.Counts.Messages, 1) - min(before.Messages, 1)
 		t.state.Messages += c.Counts.Messages - before.Messages
 		t.state.Pending += c.Counts.Pending - before.Pending

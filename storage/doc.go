@@ -34,10 +34,11 @@
 //	state:         "state"                   -> [totals, last ids, language, embedding cursor]
 //	               "holds", "erasure " + id  -> [deletions that wait], [an erasure under way]
 //	               "confirmed"               -> [when each platform confirmed its public channels]
-//	channels:      channel                   -> [id, description, pauses, mode, index statistics, extent]
+//	channels:      channel                   -> [id, description, pauses, mode, index statistics, extent, sums]
 //	conversations: conversation              -> [channel, thread, counts]
 //	threads:       (channel, thread id)      -> conversation
 //	waiting:       (live or backlog, conversation)
+//	waiting-threads: (channel, time of the newest message, conversation)
 //
 //	messages:      seq                       -> [message and its details, or a thread's title]
 //	identities:    (channel, message id)     -> seq, or a tombstone

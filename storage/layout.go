@@ -47,6 +47,7 @@ const (
 	passageVectorsBucket
 	agendasBucket
 	accessTokensBucket
+	waitingThreadsBucket
 	bucketCount
 )
 
@@ -89,6 +90,7 @@ var layouts = [bucketCount]kv.Layout{
 	passageVectorsBucket: {Name: "passage-vectors", Since: format2, Encrypted: true, Appended: true},
 	agendasBucket:        {Name: "agendas", Since: format2, Encrypted: true, Hashed: true},
 	accessTokensBucket:   {Name: "access-tokens", Since: format2, Encrypted: true},
+	waitingThreadsBucket: {Name: "waiting-threads", Since: format2},
 }
 
 // schema describes the file to package kv. A new file is indexed in the given language.

@@ -16,7 +16,7 @@ const (
 // created a format's new buckets before its steps run.
 func migrations(log *slog.Logger) []kv.Migration {
 	return []kv.Migration{
-		migration(log, addCatalog, addRootPeriods), // to format 2
+		migration(log, addCatalog, addRootPeriods, addChannelCounts), // to format 2
 	}
 }
 
@@ -58,5 +58,14 @@ func addRootPeriods(t *txn, _ *slog.Logger) {
 		r := kv.MustLoad[summaryRecord](t.in(summariesBucket), kv.SerialKey(id))
 		r.id = id
 		t.markRoot(r, true)
+	}
+}
+
+func addChannelCounts(t *txn, _ *slog.Logger) {
+	for _, channel := range t.allChannels() {
+		t.conversations.trim()
+		for _, c := range t.conversationsOf(channel.number) {
+			t.recount(&conversationRecord{}, c)
+		}
 	}
 }

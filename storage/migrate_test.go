@@ -23,6 +23,7 @@ func TestAnOlderFileIsReadWithoutBeingChanged(t *testing.T) {
 			f := &fixture{t: t}
 			f.open(path, Options{Key: options.Key, ReadOnly: true})
 			checkSampleLookUps(f)
+			checkChannelCounts(t, f.Store)
 			equal(t, "hits", f.find(f.query("zoe", general)), []string{sampleQuestion.Text})
 			equal(t, "situation", must(f.Situation(general)).Text, "")
 			equal(t, "proposals, reactions and links", len(must(f.Proposals(general)))+len(must(f.ReactedIn()))+

@@ -70,12 +70,12 @@ type dated[ID ~uint64] struct {
 	id ID
 }
 
-// sortNewestFirst puts the higher id first among equals.
-func sortNewestFirst[ID ~uint64](all []dated[ID]) {
-	slices.SortFunc(all, func(a, b dated[ID]) int {
-		if a.at != b.at {
-			return cmp.Compare(b.at, a.at)
-		}
-		return cmp.Compare(b.id, a.id)
-	})
+func sortNewestFirst[ID ~uint64](all []dated[ID]) { slices.SortFunc(all, compareNewestFirst) }
+
+// compareNewestFirst puts the higher id first among equals.
+func compareNewestFirst[ID ~uint64](a, b dated[ID]) int {
+	if a.at != b.at {
+		return cmp.Compare(b.at, a.at)
+	}
+	return cmp.Compare(b.id, a.id)
 }

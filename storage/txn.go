@@ -88,7 +88,7 @@ func (s *Store) begin(tx *kv.Tx) *txn {
 	t.conversations.records = map[conversationNumber]*conversationRecord{}
 	t.conversations.numbers = map[threadID]conversationNumber{}
 	if tx.Writable() {
-		t.conversations.before = map[conversationNumber]countsRecord{}
+		t.conversations.before = map[conversationNumber]conversationRecord{}
 		t.people = peopleSet{records: map[personID]personRecord{}, spoke: map[speaker]timestamp{}}
 		t.postings = index.NewBatch()
 	}

@@ -135,6 +135,7 @@ func (v *verifier) serialOf(b kv.BucketID, k key, last uint64) uint64 {
 }
 
 func (v *verifier) checkConversations() {
+	sums := make([]sumsRecord, len(v.channels.records))
 	for k := range v.rows(conversationsBucket) {
 		c := v.conversation(conversationNumber(k.NumberAt(0)))
 		v.expect(c.number <= v.state.LastConversation, conversationsBucket, k, "its id was never given out")
@@ -149,10 +150,19 @@ func (v *verifier) checkConversations() {
 		if tag := c.Counts.waiting(); tag != 0 {
 			v.expectKeys(waitingBucket, key{tag}.Number(uint32(c.number)))
 		}
+		if v.tx.Version() >= format2 {
+			sums[c.Channel].add(c.Counts, +1)
+			if row := c.waitingThreadKey(); row != nil {
+				v.expectKeys(waitingThreadsBucket, row)
+			}
+		}
 		v.totals.Conversations += min(c.Counts.Messages, 1)
 		v.totals.Messages += c.Counts.Messages
 		v.totals.Pending += c.Counts.Pending
 		v.totals.Backlog += c.Counts.Backlog
+	}
+	for _, c := range v.allChannels() {
+		v.expect(c.Sums == sums[c.number], channelsBucket, channelKey(c.number), "its sums are wrong")
 	}
 }
 

@@ -28,9 +28,8 @@ func (r Reader) Summary(scope memory.Scope, reader chat.Author, since, now time.
 	if news.Channels, err = r.showGroups(scope, byChannel(rank(items, reader)), summaryChannels, summaryLines); err != nil {
 		return news, err
 	}
-	// Imported history can be vast, so it is counted only where it may be why there is nothing.
 	isEmpty := len(items) == 0
-	waiting, err := r.Store.Waiting(isEmpty)
+	waiting, err := r.waiting(scope, since, isEmpty)
 	for _, conversation := range waiting {
 		if scope.Contains(conversation.ID.Channel) && conversation.Last.After(since) {
 			news.Uncompacted += conversation.Pending
@@ -40,4 +39,17 @@ func (r Reader) Summary(scope memory.Scope, reader chat.Author, since, now time.
 		news.Uncompacted = 0
 	}
 	return news, err
+}
+
+// waiting returns conversations that await compaction. Imported history can be vast,
+// so it is looked at only for an empty summary, which it may explain.
+func (r Reader) waiting(scope memory.Scope, since time.Time, isEmpty bool) ([]storage.Conversation, error) {
+	if !isEmpty {
+		return r.Store.Waiting(false)
+	}
+	var channels []chat.ChannelID
+	for _, channel := range scope.Channels() {
+		channels = append(channels, channel.ID)
+	}
+	return r.Store.WaitingSince(channels, since)
 }
