@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/lorebot/lorebot/internal/agent/worker"
 	"github.com/lorebot/lorebot/internal/feature/news"
 	"github.com/lorebot/lorebot/internal/feature/view"
+	"github.com/lorebot/lorebot/internal/text/markdown"
 )
 
 // Unless it is told since when, /summary all goes back usualDays. For someone who has
@@ -98,6 +100,19 @@ func setBrief(ctx context.Context, r *request) (result, error) {
 	first, err := brief.Enable(r.cfg.Store, platform, r.account, wanted)
 	return result{markdown: fmt.Sprintf("Your brief comes by DM %s, from %s, unless nothing is new. `/memory brief off` stops it.",
 		howOften(wanted), view.Moment(first))}, err
+}
+
+func describeBrief(_ context.Context, r *request) (offer, error) {
+	if strings.EqualFold(r.arguments, "off") {
+		return offer{label: "Stop my brief", markdown: "Stop your brief.", command: r.command.name + " off"}, nil
+	}
+	wanted, err := parseSchedule(r.arguments)
+	return offer{
+		label: "Set my brief",
+		markdown: fmt.Sprintf("Send you a brief by DM %s at %02d:%02d (%s).",
+			howOften(wanted), wanted.Hour, wanted.Minute, markdown.Escape(cmp.Or(wanted.Zone, r.zone().String()))),
+		command: r.command.name + " " + r.arguments,
+	}, err
 }
 
 // tryBriefDM writes to a person who has no brief yet, since only a post shows whether they take DMs.

@@ -82,7 +82,7 @@ func newCommandTable() commandTable {
 			about: "post what has changed here, each day or each Monday", hint: "post changes here"},
 		{name: "/memory digest preview", run: previewDigest,
 			about: "see what the next one would say"},
-		{name: "/memory brief", arguments: "daily|weekly|off [HH:MM] [ZONE]", run: setBrief, changes: true, personal: true,
+		{name: "/memory brief", arguments: "daily|weekly|off [HH:MM] [ZONE]", run: setBrief, describe: describeBrief, changes: true, personal: true,
 			about: "DM you what has changed, your tasks that are due and questions that await you", hint: "by DM"},
 		{name: "/memory remind", arguments: "WHEN TEXT", run: remind, describe: describeRemind, changes: true, personal: true,
 			about: "send you a DM at that time"},
