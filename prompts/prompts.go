@@ -57,6 +57,8 @@ type Data struct {
 	Reactions, Review bool
 	// Forwards is set for a [Compact] or a [Summarise] whose messages have some.
 	Forwards bool
+	// Offers is set for a [Compact] in whose messages Lorebot offered a command.
+	Offers bool
 	// Words is the most words that a summary should have.
 	Words int
 	// Hints is how many operations the built-in engine suggests.
@@ -118,7 +120,7 @@ func (s *Set) override(dir fs.FS, name Name) error {
 	if _, err := s.Render(name, Data{}); err != nil {
 		return err
 	}
-	example, err := s.Render(name, Data{Instructions: "example", Commands: "example", Offerable: "example", Capable: true, LookUps: true, Reactions: true, Forwards: true, Words: 1, Hints: 1})
+	example, err := s.Render(name, Data{Instructions: "example", Commands: "example", Offerable: "example", Capable: true, LookUps: true, Reactions: true, Forwards: true, Offers: true, Words: 1, Hints: 1})
 	if err != nil {
 		return err
 	}

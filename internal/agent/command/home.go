@@ -10,8 +10,8 @@ import (
 	"github.com/lorebot/lorebot/storage"
 )
 
-// homeDecisions is how many decisions a person's page shows.
-const homeDecisions = 5
+// A person's page shows the latest homeDecisions of the last homeDays.
+const homeDecisions, homeDays = 5, 30
 
 // Home returns the sections of a person's own page, as of now. If pressed is not empty, it
 // first carries out that action of a button on the page. It always returns something to
@@ -45,8 +45,8 @@ func (r *request) home(ctx context.Context) ([]chat.Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	decisions, err := r.cfg.Memory.List(scope, memory.ListQuery{Kinds: []memory.Kind{storage.Decision}, Standing: true, Limit: homeDecisions})
 	today := time.Now().In(r.zone())
+	decisions, err := r.cfg.Memory.List(scope, memory.ListQuery{Kinds: []memory.Kind{storage.Decision}, Standing: true, Since: today.AddDate(0, 0, -homeDays), Limit: homeDecisions})
 	own := chat.Reply{Markdown: view.TasksHeading("", tasks, today), Items: taskItems(r.account.Author, tasks[:min(len(tasks), mostItems)], today)}
 	if len(tasks) > mostItems {
 		own.Markdown += ". `/memory tasks` lists them all."

@@ -122,15 +122,34 @@ func (rn *Runner) settleOffer(ctx context.Context, c Caller, a action) error {
 	return err
 }
 
-// runOffer returns what each command has to tell the caller.
+// runOffer returns what to tell the caller. Each conversation gets one announcement of all
+// that has changed in it.
 func (rn *Runner) runOffer(ctx context.Context, c Caller, accepted storage.Offer) (replies []string) {
 	c.Conversation = accepted.Conversation
+	announcements := map[chat.ConversationID][]string{}
 	for _, text := range accepted.Commands {
 		r := rn.newRequest(c, text)
-		r.origin = accepted.Question
-		replies = append(replies, r.reply(ctx, 0).Markdown)
+		r.origin, r.holdsPosts = accepted.Question, true
+		if reply := r.reply(ctx, 0); len(r.held) == 0 {
+			replies = append(replies, reply.Markdown)
+		}
+		for _, post := range r.held {
+			announcements[post.Conversation] = append(announcements[post.Conversation], post.Reply.Markdown)
+		}
 	}
-	return slices.Compact(replies)
+	if len(announcements) == 0 {
+		return replies
+	}
+	receipt := "Done."
+	for in, lines := range announcements {
+		if !rn.newRequest(c, accepted.Commands[0]).post(ctx, chat.Post{Conversation: in}, strings.Join(lines, "\n\n")) {
+			receipt = "Done, but I could not announce it."
+		}
+	}
+	if len(replies) > 0 {
+		receipt = strings.Replace(receipt, "Done", "The rest is done", 1)
+	}
+	return append(replies, receipt)
 }
 
 func isExpired(o storage.Offer) bool { return time.Since(o.Made).Abs() > offerLife }

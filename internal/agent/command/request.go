@@ -27,6 +27,9 @@ type request struct {
 	typed *Typed
 	// origin is the message of the log in which the caller asked for the command in plain words, if any.
 	origin chat.MessageID
+	// holdsPosts has its announcements gathered in held, for the caller to post with others.
+	holdsPosts bool
+	held       []chat.Post
 	// public is set if the whole conversation will see the result.
 	public bool
 	// ephemeral is set if the caller typed the command, and the result is shown to them
@@ -127,6 +130,10 @@ func (r *request) announce(ctx context.Context, post chat.Post, markdown, done s
 // post makes a post, once however often a typed command is run, and reports whether it could.
 func (r *request) post(ctx context.Context, post chat.Post, markdown string) bool {
 	post.Reply.Markdown = markdown
+	if r.holdsPosts {
+		r.held = append(r.held, post)
+		return true
+	}
 	if r.typed != nil {
 		post.Key, post.TriedSince = "announce "+r.typed.Reply.Key, r.typed.Reply.TriedSince
 	}

@@ -1,6 +1,7 @@
 package news
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -24,7 +25,7 @@ func (r Reader) Brief(scope memory.Scope, reader chat.Author, marks *Marks, now 
 	if err != nil {
 		return brief, err
 	}
-	brief.Tasks, brief.MoreTasks = s.newlyDue(tasks)
+	brief.Tasks, brief.MoreTasks = s.dueTasks(tasks)
 	entries, err := r.Memory.Select(scope, memory.ListQuery{Since: marks.progress.Since})
 	if err != nil {
 		return brief, err
@@ -52,19 +53,27 @@ func (r Reader) Brief(scope memory.Scope, reader chat.Author, marks *Marks, now 
 	}
 }
 
-// newlyDue returns the first few tasks that have become due or overdue since the last brief,
-// and counts all the others that are so. It is given the earliest due first.
-func (s sieve) newlyDue(tasks []memory.Entry) (due []memory.Entry, others int) {
+// dueTasks returns a few of the tasks that are overdue or due by the next brief, and counts the
+// rest. It is given the earliest due first, and keeps that order. A task is news on the last
+// brief by its day, and on the first after. Otherwise it is only shown if there is room.
+func (s sieve) dueTasks(tasks []memory.Entry) (shown []memory.Entry, others int) {
+	nextBrief := s.now.AddDate(0, 0, s.marks.progress.Days()).Format(time.DateOnly)
+	var fresh, known []memory.Entry
 	for _, task := range tasks {
-		if what, state := s.deadline(task.Due); what != 0 && s.marks.tell(task.ID+" "+state) {
-			due = append(due, task)
-		} else if what != 0 {
-			others++
+		switch what, state := s.deadline(task.Due); {
+		case what == 0:
+		case task.Due < nextBrief && s.marks.tell(task.ID+" "+state):
+			fresh = append(fresh, task)
+		default:
+			known = append(known, task)
 		}
 	}
-	// Only a first brief is likely to have more, and the earliest are then long forgotten.
-	cut := max(len(due)-briefTasks, 0)
-	return due[cut:], others + cut
+	// If there are too many, the earliest are likely to be long forgotten.
+	all := slices.Concat(known, fresh)
+	others = max(len(all)-briefTasks, 0)
+	shown = all[others:]
+	slices.SortStableFunc(shown, func(a, b memory.Entry) int { return cmp.Compare(a.Due, b.Due) })
+	return shown, others
 }
 
 // ChannelsIn returns the channels whose text a brief shows. One may be listed several times.

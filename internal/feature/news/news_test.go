@@ -77,13 +77,13 @@ func (s *subscriber) want(day int, wantOutline string, parts ...string) string {
 func TestADigestTellsEachChangeOnce(t *testing.T) {
 	s := harbourDigest(t, storage.Digest{Since: story.March(1)})
 	s.want(7, "NEW DECISIONS D1 NEW CONSTRAINTS C4 REPLACED D5 WITHDRAWN OR DROPPED C6 G9 D8 RESOLVED P3 REOPENED P10 NEW GOALS G2 NEW FACTS F7",
-		"Proposed by Ana", "the +1 reaction", "Nobody came", "Outcome: A fuse had blown", "The shops have no oil")
+		"Proposed by Ana", "Nobody came", "Outcome: A fuse had blown", "Put off")
 	s.want(9, "")
 	s.want(10, "LAPSED C4 OPEN PROBLEMS P10", "Until 10 Mar 2026")
 	s.want(11, "")
 	s.Play(story.Harbour, `{"message":<Ben takes>,"quote":"Ben takes","op":"amend","entry":"P10","owner":"Ben"},
 		{"message":<after all>,"quote":"after all","op":"reopen","entry":"D8"}`, "Ana: Ben takes the roof", "Ana: we open on Sundays after all")
-	s.want(13, "REOPENED D8 CHANGED P10", "Assigned to Ben by")
+	s.want(13, "REOPENED D8 CHANGED P10", "(new owner)", "Owner: Ben")
 	s.want(14, "")
 }
 
@@ -125,7 +125,7 @@ func TestADigestTellsOfEachQuestionOnce(t *testing.T) {
 
 func TestADigestShowsALinkOnceAndOnlyWhileBothChannelsArePublic(t *testing.T) {
 	s := harbourDigest(t, storage.Digest{})
-	if text := s.tell(7); strings.Count(text, "Withdrawn by [Cleo in #council") != 1 {
+	if text := s.tell(7); strings.Count(text, "north jetty — [Cleo in #council") != 1 {
 		t.Errorf("the digest is:\n%s", text)
 	}
 	s.Describe(story.Council, chat.Private)
@@ -192,8 +192,8 @@ func TestABriefTellsEachThingOnceAndNotOnesOwnDoing(t *testing.T) {
 	s.want(13, "Waiting for your reply @Ben Your tasks G14 #harbour G13", "in #harbour", "Due today")
 	s.want(14, "Your tasks G14", "Overdue")
 	s.want(15, "")
-	s.want(16, "Your tasks G13", "1 other task is due or overdue")
-	s.want(17, "")
+	s.want(16, "")
+	s.want(17, "Your tasks G14 G13", "Overdue", "Due today")
 }
 
 func TestABriefFitsOneMessageAndKeepsTheQuestionsThatItHasNoRoomFor(t *testing.T) {

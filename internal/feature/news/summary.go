@@ -1,6 +1,7 @@
 package news
 
 import (
+	"slices"
 	"time"
 
 	"github.com/lorebot/lorebot/chat"
@@ -25,6 +26,9 @@ func (r Reader) Summary(scope memory.Scope, reader chat.Author, since, now time.
 		return news, err
 	}
 	items := sieve{marks: NewMarks(storage.Digest{Since: since}), now: now}.sift(entries)
+	items = slices.DeleteFunc(items, func(it item) bool { // What they said in a DM is no news to them.
+		return it.by == reader.ID && scope.Name(it.entry.Conversation.Channel) == ""
+	})
 	if news.Channels, err = r.showGroups(scope, byChannel(rank(items, reader)), summaryChannels, summaryLines); err != nil {
 		return news, err
 	}

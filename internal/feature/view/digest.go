@@ -32,7 +32,7 @@ func (g Digest) Markdown() string {
 	lists, omitted := map[string][]string{}, 0
 	for _, update := range g.Updates {
 		if heading := update.section(); len(lists[heading]) < digestItems {
-			lists[heading] = append(lists[heading], update.inFull())
+			lists[heading] = append(lists[heading], update.inSection())
 		} else {
 			omitted++
 		}

@@ -11,7 +11,7 @@ const HowToAsk = "**How to ask**\n\n" +
 // RecentDecisions shows some decisions from any channels, with their reasons.
 func RecentDecisions(decisions []memory.Entry) string {
 	if len(decisions) == 0 {
-		return "I have noted no decisions that you can see. Invite me to a channel, and I will."
+		return "I have noted no recent decisions in the channels that we share."
 	}
 	var items []string
 	for _, decision := range decisions {

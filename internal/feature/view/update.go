@@ -47,19 +47,25 @@ func (u Update) before() []string {
 	return lines
 }
 
-// inFull shows an update as a summary shows its entry, with its latest change and what held before.
-func (u Update) inFull() string {
-	entry := u.Entry
-	entry.Replaces = slices.DeleteFunc(slices.Clone(entry.Replaces), func(label string) bool {
-		return slices.ContainsFunc(u.Replaces, func(old memory.Entry) bool { return old.ID == label })
-	})
-	return joinPresent("\n  - ", append([]string{itemWith(entry, cite(entry.Source), LastChange(entry))}, u.before()...)...)
+// inSection shows an update under the heading of its section, which says what happened.
+func (u Update) inSection() string {
+	switch u.What {
+	case Changed, Replaced:
+		return u.inShort()
+	case DueSoon, Overdue, StillOpen: // These come again and again, and so take one line.
+		open := memory.Entry{Owner: u.Entry.Owner, Due: u.Entry.Due}
+		return "- " + id(u.Entry.ID) + " " + shortText(u.Entry) + " — " + joinPresent(" · ", particulars(open), cite(u.Entry.Source))
+	}
+	return u.withLabel("")
 }
 
-// inShort shows an update under no heading, so it says itself what happened. Its link is to that event.
-func (u Update) inShort() string {
+// inShort shows an update under no heading, so it says itself what happened.
+func (u Update) inShort() string { return u.withLabel("*(" + u.label(u.event()) + ")*") }
+
+// withLabel shows an update as a list item, whose link is to its event.
+func (u Update) withLabel(label string) string {
 	entry, event := u.Entry, u.event()
-	first := joinPresent(" ", id(entry.ID), "*("+u.label(event)+")*", markdown.Escape(entry.Text))
+	first := joinPresent(" ", id(entry.ID), label, markdown.Escape(entry.Text))
 	details := []string{reason(entry), labelled("Why "+strings.ToLower(event.What)+": ", event.Why()), outcome(entry)}
 	if u.What == Changed {
 		details[1] = labelled("Why the change: ", event.Why())
@@ -67,7 +73,10 @@ func (u Update) inShort() string {
 	if u.What != Made && entry.Kind != storage.Decision { // Its reason is old news.
 		details[0] = ""
 	}
-	if entry.Status == memory.Standing {
+	if u.What == Made && entry.Kind == storage.Decision {
+		details = append(details, people(entry))
+	}
+	if entry.Status == memory.Standing || entry.Status == memory.Lapsed {
 		entry.Replaces, entry.Manual, entry.CorrectedBy = nil, false, nil
 		details = append(details, particulars(entry, event))
 	}

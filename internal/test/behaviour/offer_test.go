@@ -53,7 +53,7 @@ func TestOnlyTheAskerCanAcceptAnOfferAndOnlyOnce(t *testing.T) {
 		w.wantStatus(infra, certs.ID, memory.Standing)
 
 		w.restart()
-		w.wantIn(w.press(offer, w.ana, label).Text, "You marked", "certs")
+		w.wantIn(w.press(offer, w.ana, label).Text, "Done.")
 		w.wantStatus(infra, certs.ID, memory.Resolved)
 		w.wantIn(textOf(w.Posts(infra)), "Ana marked", "certs")
 		w.await("the buttons to go", func() bool { return len(answer().Buttons) == 0 })
@@ -74,6 +74,8 @@ func TestAnOfferOfSeveralThingsDoesJustWhatItSays(t *testing.T) {
 		}
 
 		w.press(answer(), w.ana, "Do these 3 things")
+		posts := w.Posts(w.general)
+		w.wantIn(posts[len(posts)-1].Text, "Ana corrected an entry", "Ana added an entry")
 		w.wantIn(w.command(w.general, w.ben, "/summary full").Text, "We stay on Go", "we know it", "limit is 500")
 		set := w.reminders(w.ana)[0]
 		if set.Text != "tell Ben" || set.Due.Weekday() != time.Friday || set.Due.Hour() != 15 {
@@ -116,5 +118,15 @@ func TestAModelCannotOfferOtherCommandsOrShowAPrivateEntry(t *testing.T) {
 		if must(w.store.Channel(w.general.Channel)).Paused || len(w.logged(w.general)) == 0 {
 			w.t.Error("a command was run")
 		}
+	})
+}
+
+func TestCompactionIsToldToLeaveAnOfferToItsAsker(t *testing.T) {
+	onBoth(t, func(w *world) {
+		w.startOffering("OFFER /memory remember the door code changed")
+		w.offered(w.ana, "remember that the door code changed")
+		_, _ = w.memory.Compact(w.t.Context(), memory.Job{}) // The scripted reply is of no use to it.
+		compaction := w.model.Requests()[1]
+		w.wantIn(compaction.System+compaction.User, "no operation for a message that Lorebot answered with OFFER", "Lorebot: OFFER /memory remember")
 	})
 }

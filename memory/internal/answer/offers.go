@@ -5,10 +5,8 @@ import (
 
 	"github.com/lorebot/lorebot/internal/text/markdown"
 	"github.com/lorebot/lorebot/memory/internal/evidence"
+	"github.com/lorebot/lorebot/memory/internal/messages"
 )
-
-// offerMark starts a line in which a model proposes a command to the asker.
-const offerMark = "OFFER "
 
 // cutOffers splits a reply, whole or begun, into its prose and the commands that it
 // proposes. Code does not run them: it only passes them on, for the asker to confirm.
@@ -16,9 +14,9 @@ func cutOffers(reply string, isWhole bool) (prose string, commands []string) {
 	var kept strings.Builder
 	for line := range strings.Lines(reply) {
 		bare := strings.TrimLeft(line, " \t*_`-")
-		command, isOffer := strings.CutPrefix(bare, offerMark)
+		command, isOffer := strings.CutPrefix(bare, messages.OfferMark)
 		command = strings.Trim(command, " \t\r\n`")
-		mayBecomeOne := !isWhole && !strings.HasSuffix(line, "\n") && isStartOf(bare, offerMark+"/")
+		mayBecomeOne := !isWhole && !strings.HasSuffix(line, "\n") && isStartOf(bare, messages.OfferMark+"/")
 		switch {
 		case isOffer && strings.HasPrefix(command, "/"):
 			commands = append(commands, command)

@@ -106,7 +106,7 @@ func (x Entries) writeRequest(s *Span, pass Pass) error {
 	if err := x.findRelated(s, pass); err != nil {
 		return err
 	}
-	data := prompts.Data{Forwards: s.hasForwards(), Words: words, Capable: x.Model.Abilities().Capable, Reactions: len(s.Reactions) > 0, Review: s.isReview}
+	data := prompts.Data{Forwards: s.hasForwards(), Offers: s.hasOffers(), Words: words, Capable: x.Model.Abilities().Capable, Reactions: len(s.Reactions) > 0, Review: s.isReview}
 	system, room, err := x.Model.Instructions(prompts.Compact, data, x.Model.Room())
 	if err != nil {
 		return err

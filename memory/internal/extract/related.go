@@ -105,3 +105,6 @@ func (s *Span) hasForwards() bool {
 	}
 	return slices.ContainsFunc(s.WithContext(), messages.HasForwards)
 }
+
+// hasOffers reports whether Lorebot proposed a command in the span, or just before it.
+func (s *Span) hasOffers() bool { return slices.ContainsFunc(s.WithContext(), messages.HasOffer) }
