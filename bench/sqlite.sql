@@ -1,4 +1,5 @@
 -- Indexes the Slack export in the working directory. The method is in doc.go.
+.dbconfig defensive off
 PRAGMA page_size = 16384;
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = FULL;
@@ -7,7 +8,7 @@ PRAGMA cache_size = -131072;
 
 BEGIN;
 CREATE VIRTUAL TABLE messages USING fts5(
-    text, files, channel UNINDEXED, user UNINDEXED, ts UNINDEXED, thread UNINDEXED, reactions UNINDEXED,
+    text, files, channel UNINDEXED, details UNINDEXED,
     tokenize = 'porter unicode61'
 );
 INSERT INTO messages(messages, rank) VALUES ('hashsize', 67108864), ('automerge', 0);
@@ -20,10 +21,7 @@ SELECT
         FROM json_each(message.value, '$.files') AS file
     ) END,
     substr(day.name, 3, length(day.name) - length('.//2024-01-01.json')),
-    message.value ->> '$.user',
-    message.value ->> '$.ts',
-    message.value ->> '$.thread_ts',
-    message.value -> '$.reactions'
+    json_extract(message.value, '$.user', '$.ts', '$.thread_ts', '$.reactions')
 FROM fsdir('.') AS day, json_each(CAST(day.data AS TEXT)) AS message
 WHERE day.name GLOB './*/*.json';
 COMMIT;
