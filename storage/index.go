@@ -38,10 +38,10 @@ type document struct {
 	text    string
 }
 
-// analyze splits a document into the terms that are indexed.
-func (d document) analyze(analyzer *terms.Analyzer) index.Document {
-	all := analyzer.Terms(d.text[:min(len(d.text), maxIndexedBytes)])
-	return index.Document{Corpus: d.corpus, ID: d.id, Partition: index.Partition(d.channel), Terms: all[:min(len(all), index.MaxTerms)]}
+// analyze splits a text into the terms that are indexed.
+func analyze(analyzer *terms.Analyzer, text string) []kv.Hash {
+	var room [64]string // for the terms of nearly any message
+	return index.Hashes(analyzer.AppendTerms(room[:0], text[:min(len(text), maxIndexedBytes)])...)
 }
 
 // Terms splits text as the index does.
@@ -76,11 +76,11 @@ func (t *txn) unindex(d document) { t.postings.Remove(t.count(d, -1)) }
 
 // count adds a document to its channel's statistics, or takes it out, and returns it analyzed.
 func (t *txn) count(d document, sign int) index.Document {
-	analyzed := d.analyze(t.store.analyzer)
-	if n := len(analyzed.Terms); n > 0 {
+	hashes := t.termsOf(d.text)
+	if n := len(hashes); n > 0 {
 		t.editChannel(d.channel).Corpora[d.corpus].Add(sign, sign*n)
 	}
-	return analyzed
+	return index.Document{Corpus: d.corpus, ID: d.id, Partition: index.Partition(d.channel), Terms: hashes}
 }
 
 // ranked yields the documents of a corpus that match a query, best first.

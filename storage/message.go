@@ -54,16 +54,22 @@ func authorRecordOf(a chat.Author) authorRecord {
 func (a authorRecord) public() chat.Author { return chat.Author{ID: a.ID, Name: a.Name, Role: a.Role} }
 
 func (t *txn) messageRecordOf(m chat.Message) messageRecord {
+	record := maskedRecordOf(m)
+	record.Conversation = t.ensureConversation(m.Conversation)
+	return record
+}
+
+// maskedRecordOf returns a message's record but for its conversation, which takes a transaction to find.
+func maskedRecordOf(m chat.Message) messageRecord {
 	return messageRecord{
-		Conversation: t.ensureConversation(m.Conversation),
-		ID:           m.ID,
-		PackedID:     packID(m.ID),
-		Author:       authorRecordOf(m.Author),
-		Time:         kv.TimestampOf(m.Time),
-		Edited:       kv.TimestampOf(m.Edited),
-		Text:         secret.Mask(m.Text),
-		ReplyTo:      m.ReplyTo,
-		Extra:        extraRecord{Addressed: m.Addressed, Details: detailsRecordOf(m.Details)},
+		ID:       m.ID,
+		PackedID: packID(m.ID),
+		Author:   authorRecordOf(m.Author),
+		Time:     kv.TimestampOf(m.Time),
+		Edited:   kv.TimestampOf(m.Edited),
+		Text:     secret.Mask(m.Text),
+		ReplyTo:  m.ReplyTo,
+		Extra:    extraRecord{Addressed: m.Addressed, Details: detailsRecordOf(m.Details)},
 	}
 }
 

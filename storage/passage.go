@@ -98,14 +98,19 @@ func breakBefore(text string, limit int) int {
 
 // addInlineText stores the passages of a file whose text came with its message.
 func (t *txn) addInlineText(m messageRecord, file chat.File, r *attachmentRecord) {
-	var cut string
-	if len(file.Text) > maxInlineBytes {
-		file.Text, cut = file.Text[:breakBefore(file.Text, maxInlineBytes)], "it has more than 128 KB of text"
-	}
-	for _, text := range splitText(file.Text) {
-		t.addPassage(m, file.ID, r, Passage{Text: text})
+	passages, cut := inlinePassages(file.Text)
+	for _, passage := range passages {
+		t.addPassage(m, file.ID, r, passage)
 	}
 	r.finish(cut)
+}
+
+// inlinePassages splits a text that came with its message. If that is only a part of it, cut says why.
+func inlinePassages(text string) (_ []Passage, cut string) {
+	if len(text) > maxInlineBytes {
+		text, cut = text[:breakBefore(text, maxInlineBytes)], "it has more than 128 KB of text"
+	}
+	return convert(splitText(text), func(part string) Passage { return Passage{Text: part} }), cut
 }
 
 // HasPassages reports whether any file of some channels has text that can be searched for.
@@ -155,11 +160,17 @@ func (t *txn) version(seq Seq) (_ Message, found bool) {
 	return Message{}, false
 }
 
-// passageDocument indexes the name of a passage's place too, but not its kind: every passage
-// of a PDF would match "page".
 func (t *txn) passageDocument(p passageRecord) document {
-	_, name, _ := strings.Cut(p.Place, " ")
-	return document{passageCorpus, uint64(p.seq), t.channelOf(p.Conversation), name + "\n" + p.Text}
+	return document{passageCorpus, uint64(p.seq), t.channelOf(p.Conversation), Passage{Place: p.Place, Text: p.Text}.searchText()}
+}
+
+// searchText has the name of a passage's place too, but not its kind: every passage
+// of a PDF would match "page".
+func (p Passage) searchText() string {
+	if _, name, _ := strings.Cut(p.Place, " "); name != "" {
+		return name + "\n" + p.Text
+	}
+	return p.Text
 }
 
 // addPassage stores the next passage of an attachment, which the caller must save.

@@ -82,13 +82,34 @@ const (
 // Of a large conversation, Record deletes the first batch. The rest follow in the
 // background, and [Store.Close] waits for them.
 func (s *Store) Record(arrival Arrival, events []chat.Event) ([]Outcome, error) {
+	return s.PrepareRecord(arrival, events)()
+}
+
+// PrepareRecord does the part of [Store.Record] that needs no transaction, which is to mask
+// messages and find their terms, and returns a function that does the rest. An import thus
+// prepares one batch while it stores another. The events must not change in between.
+func (s *Store) PrepareRecord(arrival Arrival, events []chat.Event) (record func() ([]Outcome, error)) {
+	prepared := make([]preparedMessage, len(events))
+	for i, event := range events {
+		if posted, ok := event.(chat.MessagePosted); ok {
+			prepared[i] = s.prepare(posted.Message)
+		}
+	}
+	return func() ([]Outcome, error) { return s.record(arrival, events, prepared) }
+}
+
+func (s *Store) record(arrival Arrival, events []chat.Event, prepared []preparedMessage) ([]Outcome, error) {
 	outcomes := make([]Outcome, len(events))
 	unfinished, _, err := s.firstBatch(func(t *txn) (erasures []erasureRecord) {
 		for i, event := range events {
-			if deleted, ok := event.(chat.ConversationDeleted); ok {
-				erasures = append(erasures, t.beginErasing(deleted.Conversation, s.clock.now())...)
+			switch e := event.(type) {
+			case chat.MessagePosted:
+				t.analyzed = prepared[i].analyzed
+				outcomes[i] = t.post(e, prepared[i].record, arrival)
+			case chat.ConversationDeleted:
+				erasures = append(erasures, t.beginErasing(e.Conversation, s.clock.now())...)
 				outcomes[i] = Updated
-			} else {
+			default:
 				outcomes[i] = t.apply(event, arrival)
 			}
 			t.withdrawInvalidated()
@@ -111,8 +132,6 @@ func (s *Store) Record(arrival Arrival, events []chat.Event) ([]Outcome, error) 
 func (t *txn) apply(event chat.Event, arrival Arrival) Outcome {
 	var changed bool
 	switch e := event.(type) {
-	case chat.MessagePosted:
-		return t.post(e, arrival)
 	case chat.ThreadTitled:
 		return t.setTitle(e, arrival)
 	case chat.MessageDeleted:
@@ -153,14 +172,16 @@ func usable(ref chat.MessageRef) bool {
 	return ref.Channel.ID != "" && ref.ID != "" && len(ref.ID) <= maxIDSize
 }
 
-func (t *txn) post(event chat.MessagePosted, arrival Arrival) Outcome {
+// post stores a message, of which m is the masked record.
+func (t *txn) post(event chat.MessagePosted, m messageRecord, arrival Arrival) Outcome {
 	message := event.Message
 	author := personID{message.Conversation.Channel.Platform, message.Author.ID}
 	if !usable(message.Ref()) || max(len(message.Conversation.Thread), len(event.AnswerIn.Thread)) > maxIDSize ||
 		message.Author.Role == chat.Self || t.person(author).Self {
 		return Ignored
 	}
-	m := t.withoutDeletedFiles(t.messageRecordOf(message))
+	m.Conversation = t.ensureConversation(message.Conversation)
+	m = t.withoutDeletedFiles(m)
 	if arrival == Live {
 		t.correctTimestamps(m, author)
 	}

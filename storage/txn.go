@@ -55,9 +55,11 @@ type txn struct {
 	channels      channelSet
 	conversations conversationSet
 	people        peopleSet
-	postings      *index.Batch
+	postings      index.Batch
 	catalog       catalog.Batch
 	authors       *authorEditor // nil until a message is added or removed
+	// analyzed holds texts whose terms were found before the transaction began.
+	analyzed []analyzedText
 	// invalidated lists what has lost a source, and must be withdrawn before the transaction ends.
 	invalidated []node
 	// expiring is set while messages are deleted because of their age.
@@ -90,7 +92,6 @@ func (s *Store) begin(tx *kv.Tx) *txn {
 	if tx.Writable() {
 		t.conversations.before = map[conversationNumber]conversationRecord{}
 		t.people = peopleSet{records: map[personID]personRecord{}, spoke: map[speaker]timestamp{}}
-		t.postings = index.NewBatch()
 	}
 	t.state = kv.MustLoad[stateRecord](t.in(stateBucket), key(stateKey))
 	t.channels.channelTable = t.channelTable()

@@ -8,7 +8,6 @@ import (
 	"hash/maphash"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/fxamacker/cbor/v2"
 
@@ -31,7 +30,7 @@ type verifier struct {
 	*txn
 	ctx      context.Context
 	analyzer *terms.Analyzer
-	digests  map[string]kv.Hash
+	digests  map[kv.Hash]kv.Hash
 
 	seed     maphash.Seed
 	balances [bucketCount]uint64
@@ -48,7 +47,7 @@ func verifyRecords(ctx context.Context, t *txn) {
 		fault.Check(errNoLanguage)
 	}
 	v := &verifier{
-		txn: t, ctx: ctx, analyzer: analyzer, digests: map[string]kv.Hash{},
+		txn: t, ctx: ctx, analyzer: analyzer, digests: map[kv.Hash]kv.Hash{},
 		seed: maphash.MakeSeed(), corpora: make([][corpusCount]index.Statistics, len(t.channels.records)),
 		extents: make([]extentRecord, len(t.channels.records)),
 	}
@@ -307,7 +306,7 @@ func (v *verifier) readIndexes() {
 }
 
 func (v *verifier) expectPostings(d document) {
-	words := d.analyze(v.analyzer).Terms
+	words := analyze(v.analyzer, d.text)
 	if len(words) == 0 {
 		return
 	}
@@ -319,8 +318,8 @@ func (v *verifier) expectPostings(d document) {
 	for _, word := range words {
 		digest, known := v.digests[word]
 		if !known {
-			digest = v.in(postingsBucket).Hash(kv.HashOf(word))
-			v.digests[strings.Clone(word)] = digest
+			digest = v.in(postingsBucket).Hash(word)
+			v.digests[word] = digest
 		}
 		v.tallyPosting(index.TermKey(d.corpus, d.id, digest), posting, 1)
 	}

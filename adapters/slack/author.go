@@ -64,6 +64,9 @@ func (m *message) mayBeRelayed() bool {
 // hasOnly reports whether all blocks are of the given types. It is asked of most
 // messages, so it decodes no more than that.
 func hasOnly(raw json.RawMessage, types ...string) bool {
+	if len(raw) == 0 {
+		return true
+	}
 	type block struct {
 		Type string `json:"type"`
 	}

@@ -20,7 +20,8 @@ func folderKey(name string) string { return norm.NFC.String(name) }
 
 // eachRow streams the objects of a file that holds a JSON array. A row that cannot
 // be read, or that visit refuses, is reported with its place and passed over. Where
-// the JSON itself is broken, reading ends, and the rows before stand.
+// the JSON itself is broken, reading ends, and the rows before stand. Visit must
+// not keep the pointer that it is given.
 func eachRow[T any](x *export, name string, visit func(row *T) error) {
 	f, err := x.fsys.Open(name)
 	if err != nil {
@@ -46,8 +47,9 @@ func eachRow[T any](x *export, name string, visit func(row *T) error) {
 		report(err)
 		return
 	}
+	var row, empty T
 	for ; decoder.More() && !x.stopped; number++ {
-		var row T
+		row = empty
 		err := decoder.Decode(&row)
 		switch wrong, ok := errors.AsType[*jsonfile.TypeError](err); {
 		case err != nil && !ok:

@@ -47,7 +47,7 @@ type remoteStore struct {
 
 func (s remoteStore) Channels() ([]storage.Channel, error) { return Call(s.ctx, s.client, Channels{}) }
 
-func (s remoteStore) Record(arrival storage.Arrival, events []chat.Event) ([]storage.Outcome, error) {
+func (s remoteStore) PrepareRecord(arrival storage.Arrival, events []chat.Event) func() ([]storage.Outcome, error) {
 	request := record{Arrival: arrival, Events: make([]exportEvent, len(events))}
 	for i, event := range events {
 		switch event := event.(type) {
@@ -65,7 +65,7 @@ func (s remoteStore) Record(arrival storage.Arrival, events []chat.Event) ([]sto
 			request.Events[i].FileDeleted = &event
 		}
 	}
-	return Call(s.ctx, s.client, request)
+	return func() ([]storage.Outcome, error) { return Call(s.ctx, s.client, request) }
 }
 
 // record stores one batch of an import.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/internal/feature/attachment"
+	"github.com/lorebot/lorebot/storage"
 )
 
 // batch is a stretch of one export.
@@ -17,6 +18,10 @@ type batch struct {
 	tooOld  map[time.Duration]int
 	fault   error // ends the batch, so that it is told at once
 	last    bool  // of its export
+
+	// These are set by prepare.
+	record   func() ([]storage.Outcome, error)
+	unplaced []chat.Channel // those whose export names no workspace
 
 	source    attachment.Source
 	withFiles []chat.MessageRef
@@ -103,4 +108,16 @@ func (b *batch) add(event chat.Event, rules map[chat.ChannelID]Rule) {
 	if keep {
 		b.events = append(b.events, event)
 	}
+}
+
+// prepare does all that can be done before the batch's turn to be stored.
+func (b *batch) prepare(store Store) {
+	for i, event := range b.events {
+		if described, ok := event.(chat.ChannelDescribed); ok && described.Channel.Workspace == chat.UnnamedWorkspace {
+			described.Channel.Workspace = ""
+			b.events[i] = described
+			b.unplaced = append(b.unplaced, described.Channel)
+		}
+	}
+	b.record = store.PrepareRecord(storage.Imported, b.events)
 }

@@ -1,8 +1,9 @@
 // Package importer stores the history in Slack and Discord exports.
 //
 // [Find] tells what a path holds by its content, and hands each export to its
-// platform's reader. [Import] cuts the readers' events into batches, and stores
-// one batch while it reads the next. A batch is one transaction and storing a
+// platform's reader. [Import] cuts the readers' events into batches, which go through
+// three stages at once: one is read, while the one before is masked and split into
+// terms, and the one before that is stored. A batch is one transaction and storing a
 // message twice changes nothing, so an import can be stopped at any point and
 // run again. After each batch, the files that the export holds of it are read.
 package importer
@@ -38,7 +39,7 @@ type Export struct {
 // Store is the part of [storage.Store] that an import needs.
 type Store interface {
 	Channels() ([]storage.Channel, error)
-	Record(storage.Arrival, []chat.Event) ([]storage.Outcome, error)
+	PrepareRecord(storage.Arrival, []chat.Event) (record func() ([]storage.Outcome, error))
 }
 
 // Options tunes an import. The zero value serves.
@@ -70,7 +71,7 @@ func Import(ctx context.Context, store Store, exports iter.Seq[Export], options 
 	if options.Batch <= 0 {
 		options.Batch = defaultBatch
 	}
-	batches := make(chan batch)
+	batches, prepared := make(chan batch), make(chan batch)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		defer close(batches)
@@ -81,10 +82,22 @@ func Import(ctx context.Context, store Store, exports iter.Seq[Export], options 
 		}
 		return ctx.Err()
 	})
+	group.Go(func() error {
+		defer close(prepared)
+		for b := range batches {
+			b.prepare(store)
+			select {
+			case prepared <- b:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		return nil
+	})
 
 	w := writer{store: store, options: options, channels: map[chat.ChannelID]bool{}}
 	group.Go(func() error {
-		for b := range batches {
+		for b := range prepared {
 			if err := w.write(b); err != nil {
 				return err
 			}

@@ -92,11 +92,13 @@ type spy struct {
 	err   error
 }
 
-func (s *spy) Record(arrival storage.Arrival, events []chat.Event) ([]storage.Outcome, error) {
-	if s.sizes = append(s.sizes, len(events)); s.err != nil {
-		return nil, s.err
+func (s *spy) PrepareRecord(arrival storage.Arrival, events []chat.Event) func() ([]storage.Outcome, error) {
+	return func() ([]storage.Outcome, error) {
+		if s.sizes = append(s.sizes, len(events)); s.err != nil {
+			return nil, s.err
+		}
+		return s.Record(arrival, events)
 	}
-	return s.Store.Record(arrival, events)
 }
 
 func TestBatchesAreBoundedByEventsAndByBytes(t *testing.T) {

@@ -51,6 +51,6 @@ func (w *writer) place() error {
 		channel.Workspace = workspace
 		events[i] = chat.ChannelDescribed{Channel: channel}
 	}
-	_, err = w.store.Record(storage.Imported, events)
+	_, err = w.store.PrepareRecord(storage.Imported, events)()
 	return err
 }

@@ -18,18 +18,9 @@ type writer struct {
 }
 
 func (w *writer) write(b batch) error {
-	for i, event := range b.events {
-		if described, ok := event.(chat.ChannelDescribed); ok {
-			w.channels[described.Channel.ID] = true
-			if described.Channel.Workspace == chat.UnnamedWorkspace {
-				described.Channel.Workspace = ""
-				b.events[i] = described
-				w.unplaced = append(w.unplaced, described.Channel)
-			}
-		}
-	}
+	w.unplaced = append(w.unplaced, b.unplaced...)
 	if len(b.events) > 0 {
-		outcomes, err := w.store.Record(storage.Imported, b.events)
+		outcomes, err := b.record()
 		if err != nil {
 			return err
 		}
@@ -43,9 +34,11 @@ func (w *writer) write(b batch) error {
 }
 
 func (w *writer) count(events []chat.Event, outcomes []storage.Outcome) {
-	w.report.Channels = len(w.channels)
 	for i, event := range events {
-		switch event.(type) {
+		switch event := event.(type) {
+		case chat.ChannelDescribed:
+			w.channels[event.Channel.ID] = true
+			w.report.Channels = len(w.channels)
 		case chat.MessagePosted:
 			w.messages++
 			w.report.add(outcomes[i])

@@ -73,14 +73,26 @@ func New(name string) (*Analyzer, error) {
 // Terms returns the terms of text in order, with repeats. Each is valid UTF-8
 // of 1 to maxBytes bytes, without spaces or control characters.
 func (a *Analyzer) Terms(text string) []string {
-	terms := make([]string, 0, min(len(text)/6+1, 1024))
+	return a.AppendTerms(make([]string, 0, min(len(text)/6+1, 1024)), text)
+}
+
+// AppendTerms appends what [Analyzer.Terms] returns.
+func (a *Analyzer) AppendTerms(terms []string, text string) []string {
 	for field := range strings.FieldsSeq(text) {
-		terms = append(terms, a.fieldTerms(strings.TrimRightFunc(field, endsSentence))...)
+		terms = append(terms, a.fieldTerms(trimStops(field))...)
 	}
 	return terms
 }
 
-func endsSentence(r rune) bool { return r == '.' || r == ',' || r == '!' || r == '?' }
+// trimStops removes the punctuation after a word. It is quicker at that than package strings.
+func trimStops(field string) string {
+	for ; field != ""; field = field[:len(field)-1] {
+		if last := field[len(field)-1]; last != '.' && last != ',' && last != '!' && last != '?' {
+			break
+		}
+	}
+	return field
+}
 
 func (a *Analyzer) fieldTerms(field string) []string {
 	if len(field) > cachedBytes {

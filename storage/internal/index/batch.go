@@ -3,112 +3,138 @@ package index
 import (
 	"bytes"
 	"cmp"
+	"math/bits"
 	"slices"
 	"sort"
-	"sync"
 
 	"github.com/lorebot/lorebot/storage/internal/kv"
 )
 
-// Batch is what a transaction adds to the index, and takes out of it. An
-// import makes millions of changes, so they lie in one slice without pointers, and
-// those of a term are chained.
+// Batch is what a transaction adds to the index, and takes out of it. It only lists the
+// documents, and groups their terms when it is flushed. The zero Batch is empty.
 type Batch struct {
-	changes []change
-	// latest holds the place of each term's latest change, counted from 1.
-	latest map[segmentTerm]int32
+	changes     []change // in the order made
+	occurrences int      // of terms, in all the changes
 }
 
-// spareBatches lets each batch of an import use the memory of the last.
-var spareBatches = sync.Pool{New: func() any { return &Batch{latest: map[segmentTerm]int32{}} }}
+// change adds a document or, if its posting has no frequency, removes it.
+type change struct {
+	Posting
+	segment segment
+	terms   []kv.Hash
+}
 
-// NewBatch returns an empty batch.
-func NewBatch() *Batch { return spareBatches.Get().(*Batch) }
+// occurrence is one term of one change. An import sorts millions, so it is small and has no pointer.
+type occurrence struct {
+	hash    kv.Hash
+	segment segment
+	change  int32
+}
 
-// Add indexes a document.
+func compareTerms(a, b occurrence) int {
+	if a.segment != b.segment {
+		return cmp.Compare(a.segment, b.segment)
+	}
+	return cmp.Compare(a.hash, b.hash)
+}
+
+// Add indexes a document. It keeps the terms, which the caller must not change afterwards.
 func (c *Batch) Add(d Document) {
-	c.addAll(d, Posting{Document: d.ID, Partition: d.Partition, Frequency: 1, Length: uint16(len(d.Terms))})
+	c.list(d, Posting{Document: d.ID, Partition: d.Partition, Frequency: 1, Length: uint16(len(d.Terms))})
 }
 
 // Remove takes a document out. It must have the terms that it was added with.
-func (c *Batch) Remove(d Document) { c.addAll(d, Posting{Document: d.ID}) }
+func (c *Batch) Remove(d Document) { c.list(d, Posting{Document: d.ID}) }
 
-func (c *Batch) addAll(d Document, p Posting) {
-	for _, term := range d.Terms {
-		c.add(segmentTerm{kv.HashOf(term), segmentOf(d.Corpus, d.ID)}, p)
-	}
+func (c *Batch) list(d Document, p Posting) {
+	c.changes = append(c.changes, change{p, segmentOf(d.Corpus, d.ID), d.Terms})
+	c.occurrences += len(d.Terms)
 }
 
-// recycle offers the batch's memory to the next. If most of it was unused it is left
-// to the garbage collector, since clearing takes time in proportion to its size.
-func (c *Batch) recycle() {
-	if len(c.changes) < cap(c.changes)/4 {
-		return
-	}
-	c.changes = c.changes[:0]
-	clear(c.latest)
-	spareBatches.Put(c)
-}
-
-type segmentTerm struct {
-	hash    kv.Hash
-	segment segment
-}
-
-type change struct {
-	Posting
-	previous int32 // the place of the term's change before this one, or 0
-}
-
-// add records a change. Another occurrence in the same document raises its frequency.
-func (c *Batch) add(term segmentTerm, p Posting) {
-	previous := c.latest[term]
-	if previous != 0 && p.Frequency > 0 {
-		if last := &c.changes[previous-1]; last.Document == p.Document && last.Frequency > 0 {
-			last.Frequency++
-			return
+// groupByTerm returns the occurrences with those of each term together, in the order made,
+// and the number of terms. A counting sort by the hash's first bits leaves bins that mostly
+// hold one term, and so need no more sorting.
+func (c *Batch) groupByTerm() (all []occurrence, terms int) {
+	binBits := bits.Len(uint(c.occurrences / 4))
+	binOf := func(hash kv.Hash) kv.Hash { return hash >> (64 - binBits) }
+	next := make([]int32, 1<<binBits+1) // the place of each bin's next occurrence
+	for _, change := range c.changes {
+		for _, hash := range change.terms {
+			next[binOf(hash)+1]++
 		}
 	}
-	c.changes = append(c.changes, change{p, previous})
-	c.latest[term] = int32(len(c.changes))
+	for bin := 1; bin < len(next); bin++ {
+		next[bin] += next[bin-1]
+	}
+	all = make([]occurrence, c.occurrences)
+	for i, change := range c.changes {
+		for _, hash := range change.terms {
+			all[next[binOf(hash)]] = occurrence{hash, change.segment, int32(i)}
+			next[binOf(hash)]++
+		}
+	}
+	var start int32
+	for _, end := range next {
+		bin := all[start:end]
+		if start = end; len(firstTerm(bin)) < len(bin) {
+			slices.SortStableFunc(bin, compareTerms)
+		}
+		for ; len(bin) > 0; terms++ {
+			bin = bin[len(firstTerm(bin)):]
+		}
+	}
+	return all, terms
 }
 
-// upTo returns the changes that lead up to a place, by document and then in the
-// order made. It reuses buffer.
-func (c *Batch) upTo(buffer []Posting, place int32) []Posting {
-	postings := buffer[:0]
-	for ; place != 0; place = c.changes[place-1].previous {
-		postings = append(postings, c.changes[place-1].Posting)
+// firstTerm returns the leading occurrences that are of one term.
+func firstTerm(all []occurrence) []occurrence {
+	for i, o := range all {
+		if o.hash != all[0].hash || o.segment != all[0].segment {
+			return all[:i]
+		}
 	}
-	slices.Reverse(postings)
-	slices.SortStableFunc(postings, func(a, b Posting) int { return cmp.Compare(a.Document, b.Document) })
+	return all
+}
+
+// appendChanges appends the postings of one term's occurrences, by document and then in
+// the order made. Another occurrence in the same document raises its frequency.
+func (c *Batch) appendChanges(postings []Posting, occurrences []occurrence) []Posting {
+	for _, o := range occurrences {
+		p, last := c.changes[o.change].Posting, len(postings)-1
+		if last >= 0 && postings[last].Document == p.Document && postings[last].Frequency > 0 && p.Frequency > 0 {
+			postings[last].Frequency++
+		} else {
+			postings = append(postings, p)
+		}
+	}
+	if !slices.IsSortedFunc(postings, compareDocuments) {
+		slices.SortStableFunc(postings, compareDocuments)
+	}
 	return postings
 }
+
+func compareDocuments(a, b Posting) int { return cmp.Compare(a.Document, b.Document) }
 
 // Flush applies the batch to the index, term by term in key order, so that each block
 // is rewritten once. The batch must not be used afterwards.
 func (c *Batch) Flush(b *kv.Bucket) {
-	defer c.recycle()
-	if len(c.changes) == 0 {
+	if c.occurrences == 0 {
 		return
 	}
-	type chain struct {
-		term   segmentTerm
-		latest int32
+	all, terms := c.groupByTerm()
+	groups := make([][]occurrence, 0, terms)
+	for len(all) > 0 {
+		group := firstTerm(all)
+		group[0].hash = b.Hash(group[0].hash) // The first stands for the term from here on.
+		groups, all = append(groups, group), all[len(group):]
 	}
-	chains := make([]chain, 0, len(c.latest))
-	for term, latest := range c.latest {
-		chains = append(chains, chain{segmentTerm{b.Hash(term.hash), term.segment}, latest})
-	}
-	slices.SortFunc(chains, func(x, y chain) int {
-		return cmp.Or(cmp.Compare(x.term.segment, y.term.segment), cmp.Compare(x.term.hash, y.term.hash))
-	})
+	slices.SortFunc(groups, func(x, y []occurrence) int { return compareTerms(x[0], y[0]) })
 	w := blockWriter{bucket: b}
 	var changes []Posting
-	for _, next := range chains {
-		changes = c.upTo(changes, next.latest)
+	for _, group := range groups {
+		changes = c.appendChanges(changes[:0], group)
 		for rest := changes; len(rest) > 0; {
-			rest = w.rewrite(termKey(next.term.segment, next.term.hash), rest)
+			rest = w.rewrite(termKey(group[0].segment, group[0].hash), rest)
 		}
 	}
 }

@@ -20,7 +20,11 @@
 // pages of the last segment, however large the index is.
 package index
 
-import "math"
+import (
+	"math"
+
+	"github.com/lorebot/lorebot/storage/internal/kv"
+)
 
 // Corpus is a set of documents that is searched and ranked on its own.
 type Corpus uint8
@@ -37,7 +41,16 @@ type Document struct {
 	Corpus    Corpus
 	ID        uint64 // below kv.MaxSerial, and unique in its corpus
 	Partition Partition
-	Terms     []string // with repeats
+	Terms     []kv.Hash // with repeats: see [Hashes]
+}
+
+// Hashes returns a text's terms as a [Document] holds them. It leaves out those beyond MaxTerms.
+func Hashes(terms ...string) []kv.Hash {
+	hashes := make([]kv.Hash, min(len(terms), MaxTerms))
+	for i := range hashes {
+		hashes[i] = kv.HashOf(terms[i])
+	}
+	return hashes
 }
 
 // Statistics counts what BM25 needs to know of a set of documents. It is stored as an array.

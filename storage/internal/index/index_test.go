@@ -45,7 +45,7 @@ func openIndex(t *testing.T) *kv.DB {
 func apply(t *testing.T, db *kv.DB, change func(*Batch, Document), documents ...Document) {
 	t.Helper()
 	succeeds(t, db.Update(func(tx *kv.Tx) {
-		batch := NewBatch()
+		batch := new(Batch)
 		for _, d := range documents {
 			change(batch, d)
 		}
@@ -68,12 +68,12 @@ func findPears(t *testing.T, db *kv.DB, corpus Corpus, partitions Filter) (ids [
 func TestASearchRanksOneCorpusInThePartitionsAsked(t *testing.T) {
 	db := openIndex(t)
 	const far = 1<<SegmentBits + 1
-	twice := Document{ID: 1, Partition: 1, Terms: []string{"pear", "pear"}}
+	twice := Document{ID: 1, Partition: 1, Terms: Hashes("pear", "pear")}
 	apply(t, db, (*Batch).Add, twice,
-		Document{ID: 2, Partition: 1, Terms: []string{"pear", "fig"}},
-		Document{ID: 3, Partition: 2, Terms: []string{"pear", "fig", "plum"}},
-		Document{ID: far, Partition: 1, Terms: []string{"pear", "fig"}},
-		Document{Corpus: 2, ID: 4, Partition: 1, Terms: []string{"pear"}})
+		Document{ID: 2, Partition: 1, Terms: Hashes("pear", "fig")},
+		Document{ID: 3, Partition: 2, Terms: Hashes("pear", "fig", "plum")},
+		Document{ID: far, Partition: 1, Terms: Hashes("pear", "fig")},
+		Document{Corpus: 2, ID: 4, Partition: 1, Terms: Hashes("pear")})
 	equal(t, "everywhere", findPears(t, db, 0, nil), []uint64{1, far, 2, 3})
 	equal(t, "in one partition", findPears(t, db, 0, Filter{2: true}), []uint64{3})
 	equal(t, "in another corpus", findPears(t, db, 2, nil), []uint64{4})
@@ -85,9 +85,9 @@ func TestScoresAddUpAcrossWindows(t *testing.T) {
 	db, random := openIndex(t), rand.New(rand.NewPCG(1, 2))
 	var documents []Document
 	for id := uint64(1); id < 5*windowSize; id += 1 + random.Uint64N(8) {
-		documents = append(documents, Document{ID: id, Partition: 1, Terms: []string{"pear", "fig", "plum"}[random.IntN(3):][:1]})
+		documents = append(documents, Document{ID: id, Partition: 1, Terms: Hashes("pear", "fig", "plum")[random.IntN(3):][:1]})
 		if random.IntN(3) == 0 {
-			documents[len(documents)-1].Terms = []string{"pear", "fig", "fig"}
+			documents[len(documents)-1].Terms = Hashes("pear", "fig", "fig")
 		}
 	}
 	apply(t, db, (*Batch).Add, documents...)
@@ -104,7 +104,7 @@ func TestScoresAddUpAcrossWindows(t *testing.T) {
 	pear, fig := Term{"pear", 1}, Term{"fig", 2}
 	pears, figs, either, both := scores(false, pear), scores(false, fig), map[uint64]float64{}, map[uint64]float64{}
 	for _, d := range documents {
-		if d.Terms[0] != "plum" {
+		if d.Terms[0] != kv.HashOf("plum") {
 			either[d.ID] = pears[d.ID] + figs[d.ID]
 		}
 		if len(d.Terms) > 1 {
@@ -119,7 +119,7 @@ func TestBlocksAreSplitWhenFullAndDeletedWhenEmpty(t *testing.T) {
 	db := openIndex(t)
 	var documents []Document
 	for id := range uint64(2*BlockSize + 1) {
-		documents = append(documents, Document{ID: id + 1, Partition: 1, Terms: []string{"pear"}})
+		documents = append(documents, Document{ID: id + 1, Partition: 1, Terms: Hashes("pear")})
 	}
 	sizes := func() (sizes []int) {
 		succeeds(t, db.View(func(tx *kv.Tx) {

@@ -90,6 +90,9 @@ func (b *Bucket) stored(k Key) []byte {
 	if b.raw == nil || b.isBeyondAll(k) {
 		return nil
 	}
+	if last := len(b.buffered) - 1; last >= 0 && bytes.Equal(b.buffered[last].key, k) {
+		return b.buffered[last].value // An import asks little else, and so needs no bufferedAt.
+	}
 	if row := b.bufferedRow(k); row != nil {
 		return row.value
 	}
@@ -167,9 +170,12 @@ func (b *Bucket) Put(k Key, value []byte) {
 	}
 	if b.layout.InOrder {
 		b.putNow(k, value)
-	} else {
-		b.buffered = append(b.buffered, bufferedRow{k, value})
+		return
 	}
+	if len(b.buffered) == cap(b.buffered) {
+		b.buffered = slices.Grow(b.buffered, len(b.buffered)+1) // Doubling copies far less than append would.
+	}
+	b.buffered = append(b.buffered, bufferedRow{k, value})
 }
 
 func (b *Bucket) putNow(k Key, value []byte) {
