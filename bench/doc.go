@@ -31,6 +31,17 @@
 // is that of the smaller workspace.
 // With -compact 1 all of the larger one is compacted.
 //
+// # The company
+//
+// The row "personal" has a workspace of its own, whatever -messages says: 2,000 channels
+// of thirty members, a tenth of them private, and a ledger of 50,000 entries from the
+// last twenty weeks. So 2,500 are new each week, in about a thousand channels. Goals
+// and problems make up 45%; of those 70% have an owner, and 60% get resolved. The ledger
+// is written as a model's compaction would leave it, and the log holds only the messages
+// that it cites. A command is timed from the fake Slack's sending it to that Slack's
+// receiving the reply. That takes in asking Slack what the person can read, over loopback;
+// the real Slack's round trips would come on top.
+//
 // # The comparison with SQLite
 //
 // The row "sqlite" needs the program sqlite3, with FTS5. It reads the same export's JSON

@@ -37,6 +37,7 @@ var rows = []row{
 	{"lookup", (*bench).measureLookUps},
 	{"mention", (*bench).measureMention},
 	{"summary", (*bench).measureSummary},
+	{"personal", (*bench).measurePersonal},
 	{"live", (*bench).measureLive},
 	{"idle", (*bench).measureIdle},
 	{"size", (*bench).measureSize},

@@ -49,7 +49,7 @@ func (s *site) rebuild(name string, build func(path string) error) (cost, error)
 	if err != nil {
 		return cost{}, err
 	}
-	log.Printf("made %s of %s messages in %s (%s of CPU)", name, grouped(s.messages), brief(spent.elapsed), brief(spent.cpu))
+	log.Printf("made %s in %s (%s of CPU)", filepath.Base(s.path(name)), brief(spent.elapsed), brief(spent.cpu))
 	return spent, os.Rename(draft, s.path(name))
 }
 

@@ -20,18 +20,32 @@ import (
 type stage struct {
 	slack *slackfake.Server
 	model *modelfake.Server
+	// channels counts those of the Slack.
+	channels int
 	// capable gives the model that profile, in place of the small one.
 	capable bool
 }
 
+// newStage returns the stage of the workspace, where everyone is in every channel.
 func newStage(model modelfake.Handler) stage {
-	s := stage{slack: slackfake.New(slackfake.Options{}), model: modelfake.New(model, modelfake.Options{})}
 	members := []string{slackfake.BotUser}
 	for person := range peopleCount {
-		members = append(members, s.slack.AddUser(slackfake.User{ID: userID(person), Name: userName(person)}))
+		members = append(members, userID(person))
 	}
-	for channel := range channelCount {
-		s.slack.AddChannel(slackfake.Channel{ID: slackChannel(channel), Name: channelName(channel), Members: members})
+	channels := make([]slackfake.Channel, channelCount)
+	for i := range channels {
+		channels[i] = slackfake.Channel{ID: slackChannel(i), Name: channelName(i), Members: members}
+	}
+	return newStageOf(channels, model)
+}
+
+func newStageOf(channels []slackfake.Channel, model modelfake.Handler) stage {
+	s := stage{slack: slackfake.New(slackfake.Options{}), model: modelfake.New(model, modelfake.Options{}), channels: len(channels)}
+	for person := range peopleCount {
+		s.slack.AddUser(slackfake.User{ID: userID(person), Name: userName(person)})
+	}
+	for _, channel := range channels {
+		s.slack.AddChannel(channel)
 	}
 	return s
 }
@@ -82,7 +96,7 @@ func (s stage) awaitCatchUp(ctx context.Context) error {
 		if now := s.slack.Calls("conversations.history"); now != calls {
 			calls, since = now, time.Now()
 		}
-		return calls >= channelCount && time.Since(since) > time.Second
+		return calls >= s.channels && time.Since(since) > time.Second
 	})
 }
 

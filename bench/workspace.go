@@ -14,6 +14,8 @@ import (
 const (
 	channelCount = 200
 	peopleCount  = 500
+	// channelMembers is how many people talk in a channel.
+	channelMembers = 30
 	// stretchSize is how many messages go with each thread: its parent, its replies,
 	// and what is said in the channel meanwhile.
 	stretchSize = 20
@@ -47,6 +49,7 @@ const (
 	summaryStream
 	liveStream
 	lookUpStream
+	companyStream
 	// Reactions and files have one for each channel, so that their rates do not change the text.
 	firstExtrasStream = 1000
 )
@@ -79,9 +82,12 @@ func (a author) anyChannel() int {
 	return channel
 }
 
-// anyMember picks one of the thirty people who talk in a channel.
+// member returns one of the people who talk in a channel, by their place among them.
+func member(channel, place int) (person int) { return (7*channel + place) % peopleCount }
+
+// anyMember picks one of them, the earlier the likelier.
 func (a author) anyMember(channel int) (person int) {
-	return (7*channel + a.IntN(1+a.IntN(30))) % peopleCount
+	return member(channel, a.IntN(1+a.IntN(channelMembers)))
 }
 
 // opening is when the history starts.
