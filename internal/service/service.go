@@ -80,6 +80,9 @@ func Open(c config.Config, mode Mode, log *slog.Logger) (*Service, error) {
 	return s, nil
 }
 
+// Store returns the store, in which a test can watch the progress of a running server.
+func (s *Service) Store() *storage.Store { return s.store }
+
 // Close closes the store.
 func (s *Service) Close() error {
 	_ = s.health() // It marks a store in which damage was seen.

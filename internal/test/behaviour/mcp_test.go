@@ -58,6 +58,7 @@ func (w *mcpWorld) serve() {
 	l := must(net.Listen("tcp", "127.0.0.1:0"))
 	w.config.MCP.Listen = l.Addr().String()
 	w.service = must(service.Open(w.config, service.Write, log))
+	w.store = w.service.Store()
 	connections := strings.Count(w.log.String(), "msg=connected")
 
 	ctx, cancel := context.WithCancel(context.Background())

@@ -53,6 +53,8 @@ type Workspace interface {
 	AddChannel(name string, members ...chat.UserID) chat.ConversationID
 	AddPrivateChannel(name string, members ...chat.UserID) chat.ConversationID
 	DM(user chat.UserID) chat.ConversationID
+	// GroupDM returns the bot's DM with two people, if the platform lets a bot into one.
+	GroupDM(one, other chat.UserID) (_ chat.ConversationID, exists bool)
 	Thread(channel chat.ConversationID, parent chat.MessageID) chat.ConversationID
 
 	// Join lets someone into a private channel, and Leave takes them out of it.
@@ -108,7 +110,8 @@ type Screen interface {
 	Replies(in chat.ConversationID, to chat.MessageID) []Post
 	// Private returns what the bot has shown to one person alone, oldest first.
 	Private(user chat.UserID) []Post
-	// Home returns the bot's own page as one person sees it. It is zero until published.
+	// Home returns the bot's own page as one person sees it. It is zero until published,
+	// and has a new ID each time that it is.
 	Home(user chat.UserID) Post
 	// Offences lists what the bot should never do: notify someone, have a link
 	// unfurled, or break one of the platform's rules.

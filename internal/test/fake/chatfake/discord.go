@@ -105,6 +105,10 @@ func (d discordDriver) DM(user chat.UserID) chat.ConversationID {
 	return discordChannel(d.Server.DM(string(user)))
 }
 
+func (discordDriver) GroupDM(_, _ chat.UserID) (_ chat.ConversationID, exists bool) {
+	return chat.ConversationID{}, false
+}
+
 func (d discordDriver) Thread(channel chat.ConversationID, parent chat.MessageID) chat.ConversationID {
 	return channel.Channel.Thread(chat.MessageID(d.StartThread(channel.Channel.ID, string(parent), "thread")))
 }

@@ -128,6 +128,10 @@ func (s *slackDriver) DM(user chat.UserID) chat.ConversationID {
 	return chat.ChannelID{Platform: chat.Slack, ID: s.Server.DM(string(user))}.Main()
 }
 
+func (s *slackDriver) GroupDM(one, other chat.UserID) (chat.ConversationID, bool) {
+	return chat.ChannelID{Platform: chat.Slack, ID: s.Server.DM(string(one), string(other))}.Main(), true
+}
+
 func (s *slackDriver) channel(id string) chat.ConversationID {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -15,7 +15,8 @@ func (s *Server) OpenTab(user, tab string) {
 	}
 }
 
-// Home returns a user's Home tab, as a post without a channel. It is zero until published.
+// Home returns a user's Home tab, as a post without a channel. It is zero until published,
+// and has a new TS each time that it is.
 func (s *Server) Home(user string) Post {
 	defer s.lock()()
 	return s.homes[user]
@@ -36,7 +37,7 @@ func (s *Server) publishView(r request) (object, refusal) {
 		return nil, "invalid_arguments"
 	}
 	home := s.homes[user]
-	home.User = user
+	home.User, home.TS = user, s.newID("view-")
 	if home.showWithin(homeLimits, content{Blocks: view.Blocks}) != "" {
 		return nil, "invalid_arguments"
 	}
