@@ -94,8 +94,15 @@ type Filter struct {
 	channels map[chat.ChannelID]chat.Channel
 }
 
-// NewFilter returns a filter for one batch.
-func (p *Policy) NewFilter() *Filter { return &Filter{p, map[chat.ChannelID]chat.Channel{}} }
+// NewFilter returns a filter for one batch. It need not ask the store about the
+// channels that the caller has just read from it.
+func (p *Policy) NewFilter(stored ...storage.Channel) *Filter {
+	f := &Filter{p, make(map[chat.ChannelID]chat.Channel, len(stored))}
+	for _, channel := range stored {
+		f.channels[channel.ID] = channel.Channel
+	}
+	return f
+}
 
 // Serves is [Policy.Serves].
 func (f *Filter) Serves(id chat.ChannelID) (bool, error) {

@@ -76,8 +76,9 @@ func (d *Directory) Scope(ctx context.Context, reader Account) (memory.Scope, er
 		return memory.Scope{}, err
 	}
 	var candidates []chat.ChannelID
-	filter := d.Access.NewFilter()
-	for _, channel := range all.Channels() {
+	channels := all.Channels()
+	filter := d.Access.NewFilter(channels...)
+	for _, channel := range channels {
 		switch ok, err := d.isCandidate(filter, channel, reader.ID); {
 		case err != nil:
 			return memory.Scope{}, err
