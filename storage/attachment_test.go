@@ -145,6 +145,7 @@ func TestADeletedFileLeavesEveryMessageForGood(t *testing.T) {
 	gone := chat.FileDeleted{Platform: chat.Slack, File: email.ID}
 	equal(t, "outcomes", f.live(gone, gone), []Outcome{Updated, Duplicate})
 	equal(t, "imported again", f.imported(posted(first), posted(late)), []Outcome{Duplicate, Stored})
+	equal(t, "found by its name", len(must(f.Search(Query{Channels: []chat.ChannelID{general, ops}, Terms: []Term{{Text: f.Terms(email.Name)[0], Weight: 1}}}))), 0)
 	equal(t, "files left", must(f.Message(first.Ref())).Details.Files, []chat.File{photo})
 	equal(t, "waiting", f.waitingFiles(FileQuery{}), []string{"1 kiln.png 0"})
 	succeeds(t, f.Vacuum(t.Context()))

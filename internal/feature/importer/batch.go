@@ -33,17 +33,14 @@ func newBatch(export Export) batch {
 }
 
 // cut sends an export's events in batches.
-func cut(ctx context.Context, export Export, options Options, batches chan<- batch) error {
+func cut(ctx context.Context, store Store, export Export, options Options, batches chan<- batch) error {
 	b, rules := newBatch(export), map[chat.ChannelID]Rule{}
 	var filesRead chan struct{} // that of the last batch with files
 	send := func() {
 		if len(b.withFiles) > 0 {
 			filesRead = b.done
 		}
-		select {
-		case batches <- b:
-		case <-ctx.Done():
-		}
+		b.handOver(ctx, store, batches)
 		b = newBatch(export)
 	}
 	for event, err := range export.Events {
@@ -110,8 +107,25 @@ func (b *batch) add(event chat.Event, rules map[chat.ChannelID]Rule) {
 	}
 }
 
-// prepare does all that can be done before the batch's turn to be stored.
+// handOver sends the batch to the writer. If that is still busy, it prepares the batch meanwhile.
+func (b *batch) handOver(ctx context.Context, store Store, batches chan<- batch) {
+	select {
+	case batches <- *b:
+		return
+	default:
+	}
+	b.prepare(store)
+	select {
+	case batches <- *b:
+	case <-ctx.Done():
+	}
+}
+
+// prepare does all that can be done before the batch's turn to be stored, unless that has been done.
 func (b *batch) prepare(store Store) {
+	if b.record != nil {
+		return
+	}
 	for i, event := range b.events {
 		if described, ok := event.(chat.ChannelDescribed); ok && described.Channel.Workspace == chat.UnnamedWorkspace {
 			described.Channel.Workspace = ""

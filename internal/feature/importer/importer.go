@@ -1,11 +1,13 @@
 // Package importer stores the history in Slack and Discord exports.
 //
 // [Find] tells what a path holds by its content, and hands each export to its
-// platform's reader. [Import] cuts the readers' events into batches, which go through
-// three stages at once: one is read, while the one before is masked and split into
-// terms, and the one before that is stored. A batch is one transaction and storing a
-// message twice changes nothing, so an import can be stopped at any point and
-// run again. After each batch, the files that the export holds of it are read.
+// platform's reader. [Import] cuts the readers' events into batches, and stores
+// one batch while it reads the next. Whichever of the two has time to spare also
+// prepares the batch, by masking it and finding its terms.
+//
+// A batch is one transaction and storing a message twice changes nothing, so an
+// import can be stopped at any point and run again. After each batch, the files
+// that the export holds of it are read.
 package importer
 
 import (
@@ -71,33 +73,21 @@ func Import(ctx context.Context, store Store, exports iter.Seq[Export], options 
 	if options.Batch <= 0 {
 		options.Batch = defaultBatch
 	}
-	batches, prepared := make(chan batch), make(chan batch)
+	batches := make(chan batch)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		defer close(batches)
 		for export := range exports {
-			if err := cut(ctx, export, options, batches); err != nil {
+			if err := cut(ctx, store, export, options, batches); err != nil {
 				return err
 			}
 		}
 		return ctx.Err()
 	})
-	group.Go(func() error {
-		defer close(prepared)
-		for b := range batches {
-			b.prepare(store)
-			select {
-			case prepared <- b:
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		}
-		return nil
-	})
 
 	w := writer{store: store, options: options, channels: map[chat.ChannelID]bool{}}
 	group.Go(func() error {
-		for b := range prepared {
+		for b := range batches {
 			if err := w.write(b); err != nil {
 				return err
 			}

@@ -18,6 +18,7 @@ type writer struct {
 }
 
 func (w *writer) write(b batch) error {
+	b.prepare(w.store)
 	w.unplaced = append(w.unplaced, b.unplaced...)
 	if len(b.events) > 0 {
 		outcomes, err := b.record()
