@@ -52,11 +52,13 @@ type attachmentRecord struct {
 
 // Attachments returns the files of a message, in its order; none if it is not in the log.
 func (s *Store) Attachments(ref chat.MessageRef) ([]Attachment, error) {
-	return read(s, func(t *txn) []Attachment {
-		m, _ := t.messageByID(t.channels.numbers[ref.Channel], ref.ID)
-		return convert(attachedFiles(m), func(file chat.File) Attachment {
-			return t.publicAttachment(m, file, t.attachment(t.attachmentKey(m, file.ID)))
-		})
+	return read(s, func(t *txn) []Attachment { return t.attachments(ref) })
+}
+
+func (t *txn) attachments(ref chat.MessageRef) []Attachment {
+	m, _ := t.messageByID(t.channels.numbers[ref.Channel], ref.ID)
+	return convert(attachedFiles(m), func(file chat.File) Attachment {
+		return t.publicAttachment(m, file, t.attachment(t.attachmentKey(m, file.ID)))
 	})
 }
 

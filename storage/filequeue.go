@@ -137,20 +137,16 @@ func (s *Store) RecordUnreadFiles(files []UnreadFile) error {
 }
 
 // FilesToRead returns those files of some messages that are waiting or unread.
-func (s *Store) FilesToRead(messages []chat.MessageRef) (files []Attachment, _ error) {
-	seen := map[chat.MessageRef]bool{}
-	for _, ref := range messages {
-		if seen[ref] {
-			continue
+func (s *Store) FilesToRead(messages []chat.MessageRef) ([]Attachment, error) {
+	return read(s, func(t *txn) (files []Attachment) {
+		seen := map[chat.MessageRef]bool{}
+		for _, ref := range messages {
+			if !seen[ref] {
+				seen[ref], files = true, append(files, t.attachments(ref)...)
+			}
 		}
-		seen[ref] = true
-		all, err := s.Attachments(ref)
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, slices.DeleteFunc(all, func(a Attachment) bool { return a.State == FileRead })...)
-	}
-	return files, nil
+		return slices.DeleteFunc(files, func(a Attachment) bool { return a.State == FileRead })
+	})
 }
 
 // CountFiles returns how many files are in each state. It reads the record of every file.
