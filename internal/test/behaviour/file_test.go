@@ -94,7 +94,7 @@ func (w *world) startReadingFiles() {
 	w.useModel(readsFiles)
 	w.options.Files.Documents = true
 	if w.options.Files.Patience == 0 {
-		w.options.Files.Patience = patience
+		w.options.Files.Patience = *patience
 	}
 	w.start()
 }

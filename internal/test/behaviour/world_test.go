@@ -2,6 +2,7 @@ package behaviour
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"log/slog"
 	"os"
@@ -26,7 +27,7 @@ import (
 )
 
 // patience is long because it is only ever used up by a test that fails.
-const patience = 30 * time.Second
+var patience = flag.Duration("patience", 30*time.Second, "how long to wait for anything, such as a real model's answer")
 
 // TestMain looks for leaks for longer than goleak would, since discordgo sleeps
 // for a second on its way out.
@@ -34,7 +35,7 @@ func TestMain(m *testing.M) {
 	document.ServeIfChild()
 	code := m.Run()
 	leaked := goleak.Find()
-	for deadline := time.Now().Add(patience); leaked != nil && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(*patience); leaked != nil && time.Now().Before(deadline); {
 		leaked = goleak.Find()
 	}
 	if leaked != nil {
@@ -182,7 +183,7 @@ func (w *world) awaitCaughtUp(since time.Time) {
 
 func (w *world) await(what string, happened func() bool) {
 	w.t.Helper()
-	for deadline := time.Now().Add(patience); !happened(); time.Sleep(2 * time.Millisecond) {
+	for deadline := time.Now().Add(*patience); !happened(); time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			w.t.Fatalf("gave up waiting for %s", what)
 		}
