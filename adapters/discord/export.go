@@ -125,7 +125,8 @@ func (f *exportFile) events(options chat.ExportOptions, saved *savedFiles) iter.
 	}
 }
 
-// readHeader reads up to the first message.
+// readHeader reads up to the first message. So "guild" and "channel" must come before
+// "messages", as the exporter writes them.
 func (f *exportFile) readHeader() (header exportHeader, err error) {
 	if err := f.expect('{'); err != nil {
 		return header, err

@@ -39,6 +39,7 @@ type listing struct {
 }
 
 // readChannels returns the listed channels with their files, and then a channel for each folder that is left.
+// A folder under one of a channel's previous names belongs to that channel.
 func (x *export) readChannels() []listing {
 	entries, err := fs.ReadDir(x.fsys, ".")
 	if err != nil {
@@ -90,6 +91,8 @@ func (x *export) readChannels() []listing {
 }
 
 // unlisted returns the channel for a folder that no list names. Its id is the same in each import.
+// The folder counts as private if it is a DM's or a canvas's, is named by an id, or lies
+// beside a list that cannot be read. Otherwise its audience is unknown.
 func (x *export) unlisted(origin, name string, listsAreWhole bool) listing {
 	channel := listing{ID: name, mayBePrivate: true}
 	if !conversationID.MatchString(name) {

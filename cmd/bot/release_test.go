@@ -92,9 +92,13 @@ func (s nameSet) addSettings(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, row := range regexp.MustCompile("(?m)^\\| `(.+?)`").FindAllStringSubmatch(string(manual), -1) {
-		s.add("setting %s", row[1])
-		variable := "LOREBOT_" + strings.ToUpper(strings.ReplaceAll(row[1], ".", "_"))
+	var keys []string
+	for _, row := range regexp.MustCompile("(?m)^\\| `(.+?)` \\|").FindAllStringSubmatch(string(manual), -1) {
+		keys = append(keys, strings.Split(row[1], "`, `")...)
+	}
+	for _, key := range keys {
+		s.add("setting %s", key)
+		variable := "LOREBOT_" + strings.ToUpper(strings.ReplaceAll(key, ".", "_"))
 		for _, name := range []string{variable, variable + "_FILE"} {
 			// An empty variable is an error only if its name is unknown.
 			if _, err := config.Load(os.DevNull, []string{name + "="}); err == nil {

@@ -71,8 +71,9 @@ func TestExampleAndManualNameEveryKey(t *testing.T) {
 			t.Errorf("config.example.toml lacks %s", s.key)
 		}
 	}
-	for _, row := range regexp.MustCompile("(?m)^\\| `(.+?)`").FindAllStringSubmatch(read(t, "../../../docs/configuration.md"), -1) {
-		documented = append(documented, row[1])
+	// A row's first cell names one key, or several with commas.
+	for _, row := range regexp.MustCompile("(?m)^\\| `(.+?)` \\|").FindAllStringSubmatch(read(t, "../../../docs/configuration.md"), -1) {
+		documented = append(documented, strings.Split(row[1], "`, `")...)
 	}
 	slices.Sort(keys)
 	slices.Sort(documented)
