@@ -11,8 +11,9 @@ func (a *app) mcpCommand() *cobra.Command {
 		Use:   "mcp",
 		Short: "Let a coding agent ask why the team chose something",
 		Long: `Serve the Model Context Protocol on standard input and output, with the read-only
-tools search, summary, decisions and why. They see the public channels, and those
-in mcp.channels. The store is open only during a call, and a server may be running.
+tools search, read, browse, entries, summary, decisions and why. They see the public
+channels, and those in mcp.channels. The store is open only during a call, and a
+server may be running.
 
 An MCP client starts this itself, in a folder of its own choosing, so give it a full path.
 

@@ -157,6 +157,8 @@ func runChild(ctx context.Context, job request, data []byte) (reply, error) {
 	case child.ProcessState == nil:
 		return reply{}, fmt.Errorf("start a child process: %w", err)
 	}
+	// This includes a child that the kernel killed for want of memory. Its file is reported
+	// as one that could not be fetched.
 	return reply{}, fmt.Errorf("the child process gave no reply (%v): %w", child.ProcessState, err)
 }
 
