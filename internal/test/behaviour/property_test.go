@@ -198,11 +198,6 @@ func (w *walk) awaitEvents() {
 	w.awaitNoAsks()
 }
 
-func (w *walk) awaitNoAsks() {
-	w.t.Helper()
-	w.await("every mention to be dealt with", func() bool { return len(must(w.store.Asks())) == 0 })
-}
-
 // findEntries notes the entry that each message so far has become.
 func (w *walk) findEntries() {
 	for _, s := range w.sayings {

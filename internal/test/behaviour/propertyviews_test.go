@@ -20,7 +20,7 @@ import (
 
 func views() []func(*walk, *reader) {
 	return []func(*walk, *reader){
-		(*walk).listOwnTasks, (*walk).listOthersTasks, (*walk).edit, (*walk).edit, (*walk).summarizeAll, (*walk).catchUp,
+		(*walk).listOwnTasks, (*walk).listOthersTasks, (*walk).editEntries, (*walk).editEntries, (*walk).summarizeAll, (*walk).catchUp,
 		(*walk).previewDigest, (*walk).sendBriefsAndDigests, (*walk).openHome, (*walk).askForOffer, (*walk).askForOffer,
 		(*walk).pressOldButton, (*walk).pressOldButton, (*walk).pressOldButton, (*walk).callTools,
 	}
@@ -267,8 +267,16 @@ func (w *walk) someEdit(s *saying) (command string, wouldChange bool) {
 	return "/memory done " + s.label, w.isOpenTask(s)
 }
 
-func (w *walk) edit(p *reader) {
-	s := w.someEntry()
+// editEntries has a person try to change any entry, and then private ones that they may.
+func (w *walk) editEntries(p *reader) {
+	w.edit(p, w.someEntry())
+	private := where(w.dueTo(p), func(s *saying) bool { return !s.room.isPublic && w.isOpenTask(s) })
+	for range min(len(private), 2) {
+		w.edit(p, pick(w, private))
+	}
+}
+
+func (w *walk) edit(p *reader, s *saying) {
 	command, wouldChange := w.someEdit(s)
 	before := w.stored(s).Revision
 	fresh, _ := w.run(p, w.someRoom(p), command)
@@ -277,22 +285,22 @@ func (w *walk) edit(p *reader) {
 	}
 }
 
-// wantSomeOfEachRoom checks a view that shows a few entries of each room.
-func (w *walk) wantSomeOfEachRoom(text string, due []*saying) {
+// wantSomeOfEachChannel checks a view that shows a few entries of each channel. A DM's may be no news.
+func (w *walk) wantSomeOfEachChannel(text string, due []*saying) {
 	w.t.Helper()
 	for _, r := range w.rooms {
-		w.wantSome(text, where(due, func(s *saying) bool { return s.room == r }))
+		w.wantSome(text, where(due, func(s *saying) bool { return s.room == r && !r.isDM() }))
 	}
 }
 
 func (w *walk) summarizeAll(p *reader) {
-	w.wantSomeOfEachRoom(w.readCommand(p, "/summary all"))
+	w.wantSomeOfEachChannel(w.readCommand(p, "/summary all"))
 }
 
 func (w *walk) catchUp(p *reader) {
 	r := pick(w, []*room{p.dm, w.someRoom(p)})
 	if reply := w.readPages(p, r, w.mentionIn(r, p, "what did I miss?")); r == p.dm {
-		w.wantSomeOfEachRoom(reply, w.dueTo(p))
+		w.wantSomeOfEachChannel(reply, w.dueTo(p))
 	}
 }
 

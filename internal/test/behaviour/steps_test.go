@@ -68,6 +68,11 @@ func (w *world) awaitAnswers(n int) {
 	w.await("an answer", func() bool { return w.seen.count(agent.Answered, agent.Quoted) >= n })
 }
 
+func (w *world) awaitNoAsks() {
+	w.t.Helper()
+	w.await("every mention to be dealt with", func() bool { return len(must(w.store.Asks())) == 0 })
+}
+
 func (w *world) wantReplies(in chat.ConversationID, to chat.MessageID, n int) {
 	w.t.Helper()
 	if replies := w.Replies(in, to); len(replies) != n {
