@@ -28,18 +28,15 @@ func (r *request) readReminder(ctx context.Context) (storage.PersonalReminder, e
 	if r.inTerminal() {
 		return storage.PersonalReminder{}, errNoPeople
 	}
-	wanted := storage.PersonalReminder{Set: time.Now()}
-	said := wanted.Set // "in 5 minutes" counts from the message, also if that is run late or again
-	if r.typed != nil {
-		said = r.typed.Message.Time
-	}
-	due, text, err := when.CutUpcoming(withoutWord(r.arguments, "me"), said.In(r.account.Zone))
+	// If a typed command is run late or again, "in 5 minutes" means the same, and so does the key of its post.
+	wanted := storage.PersonalReminder{Set: r.givenAt()}
+	due, text, err := when.CutUpcoming(withoutWord(r.arguments, "me"), wanted.Set.In(r.account.Zone))
 	wanted.Due, wanted.Text = due, secret.Mask(withoutWord(text, "to"))
 	switch length := utf8.RuneCountInString(wanted.Text); {
 	case r.arguments == "" || err == nil && length == 0:
 		return wanted, errUsage
 	case errors.Is(err, when.ErrPassed):
-		return wanted, refusal("That time has passed. For you it is now " + view.Moment(wanted.Set.In(r.account.Zone)) + ".")
+		return wanted, refusal("That time has passed. For you it is now " + view.Moment(time.Now().In(r.account.Zone)) + ".")
 	case err != nil:
 		return wanted, refusal("I cannot tell when. Start with a time such as `in 2 hours`, `tomorrow 3pm`, `friday` or `1 March 14:30`. A reminder comes once.")
 	case length > longestReminder:
@@ -66,6 +63,9 @@ func remind(ctx context.Context, r *request) (result, error) {
 	wanted, err := r.readReminder(ctx)
 	if err != nil {
 		return result{}, err
+	}
+	if r.isRerun() && !wanted.Due.After(time.Now()) { // What the first run set may have been sent since.
+		wanted.Tried = wanted.Due
 	}
 	set, err := reminder.Set(r.cfg.Store, r.cfg.People.Name, r.User.ID, wanted)
 	if errors.Is(err, reminder.ErrTooMany) {

@@ -157,3 +157,27 @@ func TestAReminderStaysOutOfTheMemoryOfItsDM(t *testing.T) {
 		w.wantNotIn(w.lastPrompt(), "Zanzibar")
 	})
 }
+
+func TestAReminderThatWasSentIsNotSetAgainByItsRerunCommand(t *testing.T) {
+	onBoth(t, func(w *world) {
+		w.start()
+		typed := chat.Message{
+			Conversation: w.general, Author: chat.Author{ID: w.ana, Name: "Ana"}, Addressed: true,
+			Text: "/memory remind in 1 minute to stir the soup", Time: time.Now().Add(-5 * time.Minute).Truncate(time.Second),
+		}
+		// Twice, the store is as a kill before the command was closed would have left it. The
+		// first run deletes its message, so the second needs another id.
+		for range 2 {
+			w.whileStopped(func() { typed.ID = w.SayAt(w.general, w.ana, "stand-in", typed.Time) })
+			store := must(storage.Open(w.path, storage.Options{}))
+			must(store.RecordCommand(chat.MessagePosted{Message: typed, AnswerIn: w.general}))
+			w.check(store.Close())
+			w.start()
+			w.awaitNoAsks()
+			w.awaitNoReminders(w.ana)
+		}
+		if posts := w.Posts(w.DM(w.ana)); len(posts) != 1 {
+			w.t.Errorf("got %d reminders:\n%s", len(posts), textOf(posts))
+		}
+	})
+}
