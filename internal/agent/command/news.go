@@ -38,7 +38,11 @@ func summarizeAll(ctx context.Context, r *request) (result, error) {
 // newsSince shows what has changed in all that the caller can read. The phrase may be empty.
 func (r *request) newsSince(ctx context.Context, phrase string) (result, error) {
 	now := time.Now().In(r.zone())
-	since, err := r.startOfNews(phrase, now)
+	alone, err := r.isAlone(ctx)
+	if err != nil {
+		return result{}, err
+	}
+	since, err := r.startOfNews(phrase, now, alone)
 	if err != nil {
 		return result{}, err
 	}
@@ -51,14 +55,13 @@ func (r *request) newsSince(ctx context.Context, phrase string) (result, error) 
 		return result{}, err
 	}
 	text := found.Markdown()
-	alone, err := r.isAlone(ctx)
 	if !alone {
 		text = "*Only what everyone here may see. The slash command `/summary all` shows you the rest.*\n\n" + text
 	}
-	return result{markdown: text}, err
+	return result{markdown: text}, nil
 }
 
-func (r *request) startOfNews(phrase string, now time.Time) (time.Time, error) {
+func (r *request) startOfNews(phrase string, now time.Time, alone bool) (time.Time, error) {
 	isMe := strings.EqualFold(phrase, "me")
 	if phrase != "" && !isMe {
 		return parseSince(phrase, now)
@@ -68,6 +71,9 @@ func (r *request) startOfNews(phrase string, now time.Time) (time.Time, error) {
 		return time.Date(now.Year(), now.Month(), now.Day()-days, 0, 0, 0, 0, now.Location())
 	}
 	spoke, err := r.cfg.Store.LastSpokeAnywhere(r.Conversation.Channel.Platform, r.User.ID)
+	if !alone { // The reply names the time, which others must not learn of a private message.
+		spoke, err = r.cfg.Store.LastSpoke(r.Conversation.Channel, r.User.ID)
+	}
 	if spoke.IsZero() || !isMe && spoke.After(daysAgo(usualDays)) {
 		return daysAgo(usualDays), err
 	}

@@ -251,3 +251,16 @@ func TestABriefStaysOutOfItsDMsMemory(t *testing.T) {
 		w.wantNotIn(w.lastPrompt(), "Zanzibar", "warm")
 	})
 }
+
+func TestAPublicSummaryDoesNotTellWhenItsAskerSpokeInPrivate(t *testing.T) {
+	t.Parallel()
+	platform, _ := chatfake.NewDiscord()
+	w := newWorld(t, platform)
+	w.options.Location = time.UTC
+	board := w.AddPrivateChannel("board", w.ana)
+	w.start()
+	spoke := time.Now().UTC().AddDate(0, 0, -2).Truncate(24 * time.Hour).Add(3*time.Hour + 17*time.Minute)
+	w.tellEarlier(board, w.ana, "I cannot sleep.", time.Since(spoke))
+	w.wantIn(w.command(w.general, w.ana, "/summary all since me").Text, "03:1")
+	w.wantNotIn(w.typed(w.general, w.ana, "/summary all since me").Text, "03:1")
+}
