@@ -295,6 +295,10 @@ func TestATokenEndsOnRequestOrWhenItIsPasted(t *testing.T) {
 			"the operator": func(string) {
 				must(service.Call(w.t.Context(), w.service.Client(), service.RevokeTokens{ID: w.tokens()[1].ID}))
 			},
+			"a preview": func(anas string) {
+				w.Unfurl(w.general, w.Say(w.general, w.ben, "see https://paste.test/1"), "Bearer "+anas)
+				w.await("the token to end", func() bool { return len(w.tokens()) == 1 })
+			},
 			"a paste": func(anas string) {
 				w.Say(w.general, w.ben, "is `Bearer "+anas+"` the okapi token?")
 				w.await("the token to end", func() bool { return len(w.tokens()) == 1 })
