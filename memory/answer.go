@@ -83,6 +83,9 @@ type Answer struct {
 	basis storage.Basis
 }
 
+// Basis returns the question, and all that the answer and its offers cite or repeat.
+func (a Answer) Basis() storage.Basis { return a.basis }
+
 // Answer answers a question from memory, and records nothing but its cost. When
 // the model fails or the daily cap is reached, the built-in engine answers by
 // quoting, and says so.

@@ -93,6 +93,7 @@ type Entry struct {
 	Confirmations []Source  `json:"confirmations,omitempty"`
 	Changed       time.Time `json:"changed"`
 
+	Preference  bool `json:"-"`                     // a wish about how Lorebot should answer
 	Quoted      bool `json:"quoted,omitempty"`      // found by the built-in engine
 	Manual      bool `json:"manual,omitempty"`      // entered by a person
 	Provisional bool `json:"provisional,omitempty"` // quoted from talk that is not compacted yet
@@ -127,7 +128,7 @@ func (m *Memory) view(within scope.Scope, entry storage.Entry) Entry {
 		ID: ledger.Label(entry), Kind: entry.Kind, Section: Heading(entry.Kind),
 		Text: m.addresses.Wording(entry), Status: Status(ledger.StatusOn(entry, m.clock.Today())), Source: *sourceOf(statement),
 		Reason: m.addresses.Reason(entry), Changed: m.clock.Local(entry.Touched()),
-		Quoted: entry.Wording().Origin == storage.ByQuoting, Manual: statement.Origin == storage.ByPerson,
+		Quoted: entry.Wording().Origin == storage.ByQuoting, Manual: statement.Origin == storage.ByPerson, Preference: entry.Preference,
 	}
 	if reasons := ledger.Notes(entry, storage.Explained); len(reasons) > 0 {
 		view.ReasonSource = sourceOf(reasons[0])

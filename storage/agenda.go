@@ -44,6 +44,8 @@ type Offer struct {
 	Conversation chat.ConversationID
 	Commands     []string
 	Made         time.Time
+	// Basis is that of the answer which made it. Once any of that is gone, it must not be run.
+	Basis Basis
 }
 
 func (a Agenda) isEmpty() bool {

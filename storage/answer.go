@@ -81,6 +81,14 @@ func (s *Store) RecordAnswer(ask chat.MessageRef, answer chat.Message, basis Bas
 	})
 }
 
+// HasAll reports whether all of a basis is still there, unedited.
+func (s *Store) HasAll(basis Basis) (bool, error) {
+	return read(s, func(t *txn) bool {
+		_, whole := t.channelsBehind(basisRecordOf(basis))
+		return whole
+	})
+}
+
 func (t *txn) addAsk(m messageRecord, answerIn chat.ConversationID) {
 	if n := t.ensureConversation(answerIn); n != 0 {
 		record := askRecord{AnswerIn: n, Time: m.Time, AskedIn: m.Conversation}

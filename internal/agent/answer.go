@@ -149,7 +149,7 @@ func (an *answerer) withOffer(ctx context.Context, question chat.Message, answer
 	if len(answer.Offers) == 0 {
 		return chat.Reply{Markdown: answer.Markdown}, nil
 	}
-	reply, err := an.commands.Offer(ctx, question, answer.Offers)
+	reply, err := an.commands.Offer(ctx, question, answer)
 	reply.Markdown = strings.TrimSpace(answer.Markdown + "\n\n" + reply.Markdown)
 	return reply, err
 }

@@ -35,13 +35,17 @@ func describeRemember(ctx context.Context, r *request) (offer, error) {
 	}
 	text := r.anchored(r.arguments)
 	draft, err := r.cfg.Memory.Draft(r.Conversation, r.User, text)
+	what := draft.Kind.String()
+	if draft.Preference { // which every later answer follows
+		what = "instruction on how I answer"
+	}
 	where := " to my notes, and say so here: "
 	if r.isCallersDM(ctx, r.channel.ID) {
 		where = " to my notes of this DM: "
 	}
 	return offer{
 		label:    "Remember it",
-		markdown: "Add this " + draft.Kind.String() + where + view.Draft(draft),
+		markdown: "Add this " + what + where + view.Draft(draft),
 		command:  r.command.name + " " + text,
 	}, err
 }

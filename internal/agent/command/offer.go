@@ -10,6 +10,7 @@ import (
 
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/internal/agent/worker"
+	"github.com/lorebot/lorebot/memory"
 	"github.com/lorebot/lorebot/storage"
 )
 
@@ -39,10 +40,11 @@ func (rn *Runner) Offerable() string {
 	return strings.Join(names, ", ")
 }
 
-// Offer returns what to add to the answer to a message, given the commands that a model
-// has proposed. It changes nothing that people see.
-func (rn *Runner) Offer(ctx context.Context, question chat.Message, proposed []string) (chat.Reply, error) {
-	stored := storage.Offer{Question: question.ID, Conversation: question.Conversation, Made: time.Now()}
+// Offer returns what to add to the answer to a message, for the commands that it
+// proposes. It changes nothing that people see.
+func (rn *Runner) Offer(ctx context.Context, question chat.Message, answer memory.Answer) (chat.Reply, error) {
+	proposed := answer.Offers
+	stored := storage.Offer{Question: question.ID, Conversation: question.Conversation, Made: time.Now(), Basis: answer.Basis()}
 	var described []offer
 	var refusals []string
 	for _, text := range proposed[:min(len(proposed), mostOffered)] {
@@ -109,12 +111,15 @@ func (rn *Runner) settleOffer(ctx context.Context, c Caller, a action) error {
 	}
 	replies := []string{"Nothing has changed."}
 	switch at := slices.IndexFunc(agenda.Offers, isPressed); {
-	case at < 0 || isExpired(agenda.Offers[at]):
+	case at < 0 || rn.isExpired(agenda.Offers[at]):
 		replies = []string{"That offer has been used, or has expired. Please ask again if you need to."}
 	case a.verb == accept:
 		replies = rn.runOffer(ctx, c, agenda.Offers[at])
 	}
-	err = rn.cfg.Store.UpdateAgenda(platform, c.User.ID, func(agenda *storage.Agenda) { agenda.Offers = slices.DeleteFunc(agenda.Offers, isPressed) })
+	if errors.Is(ctx.Err(), context.Canceled) { // A shutdown may have cut it short.
+		return ctx.Err()
+	}
+	err = rn.dropOffer(platform, c.User.ID, a.number)
 	err = errors.Join(err, c.Responder.Respond(ctx, chat.Reply{Markdown: strings.Join(replies, "\n\n")}))
 	if remover, ok := c.Responder.(buttonRemover); ok {
 		worker.Warn(ctx, rn.cfg.Log, "an offer's buttons could not be removed", remover.RemoveButtons(ctx), "conversation", c.Conversation)
@@ -152,18 +157,28 @@ func (rn *Runner) runOffer(ctx context.Context, c Caller, accepted storage.Offer
 	return append(replies, receipt)
 }
 
-func isExpired(o storage.Offer) bool { return time.Since(o.Made).Abs() > offerLife }
+// isExpired reports whether an offer is too old, or may repeat text that has been deleted or edited.
+func (rn *Runner) isExpired(o storage.Offer) bool {
+	isWhole, _ := rn.cfg.Store.HasAll(o.Basis) // in doubt, it is not
+	return !isWhole || time.Since(o.Made).Abs() > offerLife
+}
 
-// DropExpiredOffers removes a platform's offers that can no longer be accepted, since
-// their text may repeat a message that someone will delete.
+// DropExpiredOffers removes a platform's offers that can no longer be accepted, with their text.
 func (rn *Runner) DropExpiredOffers(platform chat.Platform) error {
 	agendas, err := rn.cfg.Store.Agendas(platform)
 	for _, agenda := range agendas {
-		if slices.ContainsFunc(agenda.Offers, isExpired) {
-			err = errors.Join(err, rn.cfg.Store.UpdateAgenda(platform, agenda.User, func(agenda *storage.Agenda) {
-				agenda.Offers = slices.DeleteFunc(agenda.Offers, isExpired)
-			}))
+		for _, o := range agenda.Offers {
+			if rn.isExpired(o) {
+				err = errors.Join(err, rn.dropOffer(platform, agenda.User, o.Made.UnixMicro()))
+			}
 		}
 	}
 	return err
+}
+
+// dropOffer takes the time at which the offer was made, as its buttons have it.
+func (rn *Runner) dropOffer(platform chat.Platform, user chat.UserID, made int64) error {
+	return rn.cfg.Store.UpdateAgenda(platform, user, func(agenda *storage.Agenda) {
+		agenda.Offers = slices.DeleteFunc(agenda.Offers, func(o storage.Offer) bool { return o.Made.UnixMicro() == made })
+	})
 }

@@ -51,6 +51,7 @@ func TestThePageShowsEveryFieldOfAnEntry(t *testing.T) {
 		"Section",     // is Kind
 		"OwnerID",     // only groups the open tasks
 		"Changed",     // is the date of one of its sources
+		"Preference",  // is shown as the fact that it is stored as
 		"Provisional", // is never exported
 	}
 	pageOf := func(e memory.Entry) string { return written(t, logOf(append(team(), e)).WriteHTML) }

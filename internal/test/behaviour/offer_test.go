@@ -130,3 +130,20 @@ func TestCompactionIsToldToLeaveAnOfferToItsAsker(t *testing.T) {
 		w.wantIn(compaction.System+compaction.User, "no operation for a message that Lorebot answered with OFFER", "Lorebot: OFFER /memory remember")
 	})
 }
+
+func TestAnOfferEndsWithTheTextThatItRepeats(t *testing.T) {
+	onBoth(t, func(w *world) {
+		w.startOffering("OFFER /memory remember the gate code is Quokka")
+		source := w.tell(w.general, w.ben, "Quokka opens the gate, as of today")
+		_, ofSource := w.offered(w.ana, "remember the gate code")
+		w.Delete(w.general, source)
+		w.wantIn(w.press(ofSource(), w.ana, ofSource().Buttons[0]).Text, "has expired")
+
+		w.restart()
+		asked, ofQuestion := w.offered(w.ana, "remember that the gate code is Quokka")
+		offer := ofQuestion()
+		w.Edit(w.general, asked, w.Mention()+" never mind")
+		w.wantIn(w.press(offer, w.ana, offer.Buttons[0]).Text, "has expired")
+		w.wantNotIn(w.command(w.general, w.ben, "/summary full").Text, "Quokka")
+	})
+}

@@ -2,6 +2,7 @@ package answer
 
 import (
 	"strings"
+	"unicode"
 
 	"github.com/lorebot/lorebot/internal/text/markdown"
 	"github.com/lorebot/lorebot/memory/internal/evidence"
@@ -27,10 +28,20 @@ func cutOffers(reply string, isWhole bool) (prose string, commands []string) {
 	return kept.String(), commands
 }
 
-// asOffered returns a proposed command without citations, and with no address in it that
-// the model's sources lack, since the asker is shown its text.
+// asOffered returns a proposed command as the asker is to be shown it: without citations,
+// characters that cannot be seen, or an address that the model's sources lack.
 func asOffered(command string, known markdown.Addresses) string {
-	return markdown.Defang(strings.TrimSpace(evidence.WithoutCitations(command)), known)
+	return markdown.Defang(strings.TrimSpace(evidence.WithoutCitations(strings.Map(visible, command))), known)
+}
+
+// visible drops the characters in which text can be hidden from a person, though not from a
+// model. It keeps the joiners and the one selector that some scripts and emoji need.
+func visible(r rune) rune {
+	const needed = "\t\u200c\u200d\ufe0f"
+	if !strings.ContainsRune(needed, r) && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
+		return -1
+	}
+	return r
 }
 
 func isStartOf(start, whole string) bool { return strings.HasPrefix(whole, start) }

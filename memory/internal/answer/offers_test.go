@@ -31,3 +31,16 @@ func TestAnOfferHoldsNoCitationAndNoUnknownAddress(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAnOfferHoldsNothingThatItsAskerCannotSee(t *testing.T) {
+	for text, want := range map[string]string{
+		"be brief\U000E006C\U000E0069\U000E0065": "be brief", // "lie", in tag characters
+		"pay \u202e001\u202c\U000E0101\u3164":    "pay 001",
+		"ht\u200btps://evil\u2060.example":       "https[:]//evil[.]example",
+		"می\u200cروم ❤\ufe0f":                    "می\u200cروم ❤\ufe0f",
+	} {
+		if got := asOffered(text, nil); got != want {
+			t.Errorf("%+q gives %+q, want %+q", text, got, want)
+		}
+	}
+}
