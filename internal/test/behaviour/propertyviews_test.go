@@ -150,9 +150,11 @@ func (w *walk) dueTo(p *reader, rooms ...*room) []*saying {
 	return where(w.sayings, func(s *saying) bool { return s.isDueTo(p) && (rooms == nil || slices.Contains(rooms, s.room)) })
 }
 
-// someRoom returns a room in which a person can address the bot.
+// someRoom returns a room in which a person can address the bot. It favours a group DM, which is easily taken for their own.
 func (w *walk) someRoom(p *reader) *room {
-	return pick(w, where(w.rooms, func(r *room) bool { return r.has(p) && r.mayReach(p) }))
+	rooms := where(w.rooms, func(r *room) bool { return r.has(p) && r.mayReach(p) })
+	groups := where(rooms, func(r *room) bool { return r.isDM() && r != p.dm })
+	return pick(w, slices.Concat(rooms, groups, groups, groups))
 }
 
 // mentionIn addresses the bot, and waits until it has done all that it will.
