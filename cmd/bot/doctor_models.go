@@ -44,10 +44,6 @@ func modelSections(c config.Config) (sections []modelSection) {
 	if c.FallbackModel.Name != "" { // It compacts only if it has a CompactionName of its own.
 		second := first
 		second.Model, second.Memory.ContextTokens = c.FallbackModel, c.FallbackContextTokens()
-		second.Model.ProfileReason = "fallback_model.profile says so"
-		if profile, reason := config.ProfileFor(second.Model.BaseURL); profile == second.Model.Profile {
-			second.Model.ProfileReason = reason
-		}
 		sections = append(sections, modelSection{config: second, fallback: true})
 	}
 	return sections

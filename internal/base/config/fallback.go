@@ -13,8 +13,10 @@ func (c Config) FallbackContextTokens() int {
 // applyFallbackProfile gives the fallback model a profile of its own, and its default cap on a reply.
 func (l *loader) applyFallbackProfile() {
 	if model := &l.config.FallbackModel; model.Name != "" {
-		byAddress, _ := ProfileFor(model.BaseURL)
-		model.Profile = cmp.Or(model.Profile, byAddress)
+		model.ProfileReason = "fallback_model.profile says so"
+		if model.Profile == "" {
+			model.Profile, model.ProfileReason = l.defaultProfile(model.BaseURL)
+		}
 		model.ReplyTokens = cmp.Or(model.ReplyTokens, model.Profile.sizes().ReplyTokens)
 	}
 }

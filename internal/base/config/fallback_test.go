@@ -11,6 +11,7 @@ func TestAFallbackTakesNothingFromTheFirstModel(t *testing.T) {
 	c := mustLoad(t, hostedModel+"temperature = 1\n[fallback_model]\nname = 'local'\nbase_url = 'http://127.0.0.1/v1'")
 	want := Default().FallbackModel
 	want.Name, want.BaseURL, want.Profile, want.ReplyTokens = "local", "http://127.0.0.1/v1", Small, 1000
+	want.ProfileReason = "the server is local"
 	equal(t, want, c.FallbackModel)
 	equal(t, 3000, c.FallbackContextTokens())
 }

@@ -45,6 +45,7 @@ func TestFaultsInTheFile(t *testing.T) {
 		{"team.time_zone = 'Berlin'", `1: team.time_zone: "Berlin" is not a time zone; write`},
 		{"model.base_url = 'localhost:8080'", `1: model.base_url: the value is not a URL; start it with`},
 		{"model.base_url = 'http://127.0.0.1/v1/chat/completions'", `1: model.base_url: the URL names one endpoint`},
+		{"memory.context_tokens = 1999\nmodel.profile = 'capable'", `1: memory.context_tokens: too small for the profile "capable"; write 2000 or more`},
 		{"memory.answer_tokens = 2999", `1: memory.answer_tokens: less than one prompt; set it to memory.context_tokens (3000)`},
 		{"model.compaction_name = 'small'", `1: model.compaction_name: no model is used without model.name`},
 		{"monitoring.listen = '9090'", `1: monitoring.listen: "9090" is not a host and a port`},

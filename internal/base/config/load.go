@@ -110,6 +110,9 @@ func (l *loader) checkTogether() {
 	if memory := l.config.Memory; memory.AnswerTokens != 0 && memory.AnswerTokens < memory.ContextTokens {
 		fault("memory.answer_tokens", fmt.Sprintf("less than one prompt; set it to memory.context_tokens (%d) for no look-ups, or higher", memory.ContextTokens))
 	}
+	if (l.config.Model.Profile == Capable || l.config.FallbackModel.Profile == Capable) && !l.promptsSuitCapable() {
+		fault("memory.context_tokens", fmt.Sprintf("too small for the profile %q; write %d or more, or choose %q", Capable, leastCapableTokens, Small))
+	}
 	l.checkFallback(fault)
 	l.checkMCP(fault)
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -51,6 +52,23 @@ func isLocal(host string) bool {
 		slices.ContainsFunc(localDomains, func(domain string) bool { return strings.HasSuffix(host, "."+domain) })
 }
 
+// leastCapableTokens is the smallest prompt in which the instructions of [Capable] leave room for chat text.
+const leastCapableTokens = 2000
+
+// promptsSuitCapable reports whether memory.context_tokens is unset, or large enough for [Capable].
+func (l *loader) promptsSuitCapable() bool {
+	return l.origins["memory.context_tokens"] == "" || l.config.Memory.ContextTokens >= leastCapableTokens
+}
+
+// defaultProfile is [ProfileFor], unless the prompts are too short for what that returns.
+func (l *loader) defaultProfile(baseURL string) (_ Profile, reason string) {
+	byAddress, reason := ProfileFor(baseURL)
+	if byAddress == Capable && !l.promptsSuitCapable() {
+		return Small, fmt.Sprintf("memory.context_tokens is under %d", leastCapableTokens)
+	}
+	return byAddress, reason
+}
+
 // applyProfile chooses a profile if none is set, and gives its defaults to the settings that are not set.
 func (l *loader) applyProfile() {
 	model := &l.config.Model
@@ -60,7 +78,7 @@ func (l *loader) applyProfile() {
 	case model.Name == "":
 		model.Profile, model.ProfileReason = Small, "no model is set"
 	default:
-		model.Profile, model.ProfileReason = ProfileFor(model.BaseURL)
+		model.Profile, model.ProfileReason = l.defaultProfile(model.BaseURL)
 	}
 	setDefault := func(key string, field *int, value int) {
 		if l.origins[key] == "" {

@@ -34,6 +34,7 @@ func TestAProfileGivesDefaultsAndASettingOutranksThem(t *testing.T) {
 		"left empty":    {hosted + "profile = ''", nil, Capable, "the server is not local", sizes{12000, 4000, 300}},
 		"large, local":  {local + "profile = 'Capable'", nil, Capable, "model.profile says so", sizes{12000, 4000, 300}},
 		"small, hosted": {hosted, []string{"LOREBOT_MODEL_PROFILE=small"}, Small, "model.profile says so", sizes{3000, 1000, 50}},
+		"short prompts": {hosted + "[memory]\ncontext_tokens = 1999", nil, Small, "memory.context_tokens is under 2000", sizes{1999, 1000, 50}},
 		"sizes are set": {
 			hosted + "reply_tokens = 1000\n[memory]\ncontext_tokens = 3000", []string{"LOREBOT_COMPACTION_MAX_MESSAGES=50"},
 			Capable, "the server is not local", sizes{3000, 1000, 50},
