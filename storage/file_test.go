@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -192,7 +193,7 @@ func TestMigrationsAreAtomicAndTakeABackupFirst(t *testing.T) {
 			fault.Check(result)
 		}
 	}
-	steps := append(migrations(nil), creating("second", nil), creating("third", errors.New("out of luck")))
+	steps := append(migrations(slog.New(slog.DiscardHandler)), creating("second", nil), creating("third", errors.New("out of luck")))
 	_, err := open(path, options, steps)
 	says(t, err, "out of luck")
 

@@ -32,13 +32,13 @@ func migration(log *slog.Logger, steps ...func(*txn, *slog.Logger)) kv.Migration
 	}
 }
 
-// messagesPerReport is how often a migration logs its progress.
+// messagesPerReport is how often a migration logs its progress, as a warning: see [kv.Options].
 const messagesPerReport = 200_000
 
 func addCatalog(t *txn, log *slog.Logger) {
 	derived := t.deriveCatalog(func(done int) {
-		if done%messagesPerReport == 0 {
-			log.Info("upgrading the store", "messages_read", done, "of", t.state.Messages)
+		if done%messagesPerReport == 0 || done == t.state.Messages {
+			log.Warn("upgrading the store", "messages_read", done, "of", t.state.Messages)
 		}
 	})
 	for k, block := range derived.blocks {

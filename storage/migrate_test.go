@@ -44,7 +44,7 @@ func TestAnInterruptedUpgradeLeavesTheOldFormatAndStartsAgain(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			path := written(t, readSample(kv.FirstVersion, name))
 			_, err := open(path, options, []kv.Migration{func(tx *kv.Tx) {
-				migrations(nil)[0](tx)
+				migrations(slog.New(slog.DiscardHandler))[0](tx)
 				fault.Check(errors.New("power cut"))
 			}})
 			says(t, err, "power cut")
@@ -54,9 +54,11 @@ func TestAnInterruptedUpgradeLeavesTheOldFormatAndStartsAgain(t *testing.T) {
 
 			var log strings.Builder
 			f := &fixture{t: t}
-			f.open(path, Options{Key: testKey, Log: slog.New(slog.NewTextHandler(&log, nil))}) // which encrypts the plain one
+			f.open(path, Options{Key: testKey, Log: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn}))}) // which encrypts the plain one
 			defer f.Close()
-			equal(t, "the log tells of the upgrade", strings.Contains(log.String(), "from_format=1 to_format=2"), true)
+			for _, stage := range []string{"from_format=1 to_format=2", "rows_copied=", "messages_read="} {
+				equal(t, "the warnings have "+stage, strings.Contains(log.String(), stage), true)
+			}
 			equal(t, "files: the store and its backup", len(must(os.ReadDir(filepath.Dir(path)))), 2)
 			succeeds(t, verifyFile(t.Context(), path+".format-1.bak", options))
 			audit(t, f.Store)

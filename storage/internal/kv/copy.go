@@ -42,9 +42,29 @@ func (db *DB) copyTo(ctx context.Context, path string, how copier, begun func())
 }
 
 // verbatim copies every bucket as it is, whatever the format.
-func verbatim(ctx context.Context, from *bolt.Tx, to *file) {
+func verbatim(ctx context.Context, from *bolt.Tx, to *file) { copyRows(ctx, from, to, func() {}) }
+
+// verbatimWithProgress is verbatim, and tells progress after each row how many are copied.
+func verbatimWithProgress(progress func(done, total int)) copier {
+	return func(ctx context.Context, from *bolt.Tx, to *file) {
+		var done, total int
+		fault.Check(from.ForEach(func(_ []byte, b *bolt.Bucket) error {
+			total += b.Stats().KeyN
+			return nil
+		}))
+		copyRows(ctx, from, to, func() {
+			done++
+			progress(done, total)
+		})
+	}
+}
+
+func copyRows(ctx context.Context, from *bolt.Tx, to *file, afterRow func()) {
 	fault.Check(from.ForEach(func(name []byte, b *bolt.Bucket) error {
-		copyBucket(ctx, b, to, string(name), func(to *Bucket, k Key, value []byte) { fault.Check(to.raw.Put(k, value)) })
+		copyBucket(ctx, b, to, string(name), func(to *Bucket, k Key, value []byte) {
+			fault.Check(to.raw.Put(k, value))
+			afterRow()
+		})
 		return nil
 	}))
 	want := checksum(ctx, from)

@@ -45,7 +45,8 @@ type Options struct {
 	// ReadOnly opens an existing file for reading, beside other readers. It is not migrated,
 	// so whatever reads it must cope with every format: see [Tx.Version].
 	ReadOnly bool
-	// Log, if set, is told when a migration starts and ends.
+	// Log, if set, is told how a migration is going. It gets warnings, since a command that
+	// prints results shows nothing less, and someone is waiting for it.
 	Log *slog.Logger
 	// LockTimeout is how long to wait for another process to close the file. Zero means a second.
 	LockTimeout time.Duration

@@ -122,6 +122,9 @@ func parseHeader(b *bolt.Bucket, newest int, masterKey []byte) (int, *fileCipher
 	return version, c, nil
 }
 
+// rowsPerReport is how often the backup before a migration logs its progress.
+const rowsPerReport = 500_000
+
 // migrate backs up a file of an older format, and then commits each step together
 // with its version number.
 func (db *DB) migrate(steps []Migration) error {
@@ -135,8 +138,13 @@ func (db *DB) migrate(steps []Migration) error {
 		return err
 	}
 	// The records are not verified: damage that a step does not meet must not keep the store shut.
-	if err := db.backup(context.Background(), backup, verbatim); err != nil {
-		return fmt.Errorf("back up to %s: %w", backup, err)
+	err := db.backup(context.Background(), backup, verbatimWithProgress(func(done, total int) {
+		if done%rowsPerReport == 0 || done == total {
+			db.options.Log.Warn("backing up the store", "rows_copied", done, "of", total)
+		}
+	}))
+	if err != nil {
+		return fmt.Errorf("the store is unchanged, since an upgrade first backs it up to %s: %w", backup, err)
 	}
 	for _, step := range steps {
 		err := db.transact(true, func(raw *bolt.Tx) error {

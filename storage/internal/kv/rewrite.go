@@ -57,7 +57,7 @@ func (db *DB) backup(ctx context.Context, path string, how copier) error {
 	}
 	if target, err := os.Stat(path); err == nil {
 		if err := db.checkReplaceable(path, target); err != nil {
-			return fmt.Errorf("%w; name another file", err)
+			return fmt.Errorf("%w; name another file, or move that one away", err)
 		}
 	}
 	temp, err := os.CreateTemp(filepath.Dir(path), draftPrefix(path)+"*")
