@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 
 // TestScripts runs the scenarios in testdata, which use the real program as a
 // person would. Besides testscript's own commands they have those below, and
-// those of world_test.go and mcp_test.go.
+// those of world_test.go, mcp_test.go and upgrade_test.go.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata",
@@ -40,11 +40,13 @@ func TestScripts(t *testing.T) {
 			"exits":     exitsCommand,
 			"get":       getCommand,
 			"hangup":    hangupCommand,
+			"keeps":     keepsCommand,
 			"lock":      lockCommand,
 			"mcp":       mcpCommand,
 			"mode":      modeCommand,
 			"model":     modelCommand,
 			"posted":    postedCommand,
+			"released":  releasedCommand,
 			"remote":    remoteCommand,
 			"replace":   replaceCommand,
 			"sample":    sampleCommand,
