@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lorebot/lorebot/storage/internal/boltpage"
 	"github.com/lorebot/lorebot/storage/internal/fault"
 	"github.com/lorebot/lorebot/storage/internal/kv"
 )
@@ -64,5 +65,22 @@ func TestAnInterruptedUpgradeLeavesTheOldFormatAndStartsAgain(t *testing.T) {
 			audit(t, f.Store)
 			checkSample(f)
 		})
+	}
+}
+
+func TestAPowerCutBeforeAnUpgradeOrAnEncryptionDoesNotKeepTheStoreShut(t *testing.T) {
+	for version, options := range map[int]Options{kv.FirstVersion: {}, presentFormat: {Key: testKey}} {
+		s := must(Open(written(t, readSample(version, "plain")), Options{ReadOnly: true}))
+		latest := must(read(s, func(t *txn) int { return t.tx.ID() }))
+		overwrite(s, boltpage.ID((latest+1)%boltpage.MetaPages), boltpage.HeaderSize, []byte("torn"))
+		succeeds(t, s.Close())
+
+		var log strings.Builder
+		options.Log = slog.New(slog.NewTextHandler(&log, nil))
+		f := &fixture{t: t}
+		f.open(s.path, options)
+		equal(t, "the log warns", strings.Contains(log.String(), "the last change may be lost"), true)
+		equal(t, "message", must(f.Message(sampleQuestion.Ref())).Message, sampleQuestion)
+		succeeds(t, errors.Join(f.Verify(t.Context()), f.Close()))
 	}
 }

@@ -114,9 +114,22 @@ func (db *DB) open() (err error) {
 		return err
 	}
 	if len(db.options.Key) > 0 && !db.cipher.encrypted() {
+		if err := db.replaceBadMeta(); err != nil {
+			return err
+		}
 		return db.encrypt(context.Background())
 	}
 	return nil
+}
+
+// replaceBadMeta makes an empty commit if a meta page is invalid, which writes that page anew.
+// No copy is made of such a file, so one that must be copied to be opened would stay shut.
+func (db *DB) replaceBadMeta() error {
+	if !db.file.latestSnapshot().BadMeta {
+		return nil
+	}
+	db.options.Log.Warn("going on from the store's last whole commit", "error", errBadMeta)
+	return db.Update(func(*Tx) {})
 }
 
 // Close closes the file, once the calls in progress have returned.

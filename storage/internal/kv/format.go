@@ -134,7 +134,7 @@ func (db *DB) migrate(steps []Migration) error {
 	}
 	backup := fmt.Sprintf("%s.format-%d.bak", db.path, db.version)
 	db.options.Log.Warn("upgrading the store", "from_format", db.version, "to_format", db.version+len(steps), "backup", backup)
-	if err := removeDrafts(backup); err != nil {
+	if err := errors.Join(removeDrafts(backup), db.replaceBadMeta()); err != nil {
 		return err
 	}
 	// The records are not verified: damage that a step does not meet must not keep the store shut.
