@@ -5,7 +5,7 @@ RUN go mod download
 COPY . .
 ARG TARGETOS TARGETARCH VERSION
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
-    go build -trimpath -ldflags "-s -w -funcalign=16 -X main.version=$VERSION" -o /out/bot ./cmd/bot \
+    go build $(cat cmd/release/build.flags) -ldflags "-s -w -funcalign=16 -X main.version=$VERSION" -o /out/bot ./cmd/bot \
     && mkdir /out/data
 
 # Certificates, /tmp and a user; no shell and no C library.

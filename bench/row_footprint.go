@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -28,7 +29,12 @@ func (*bench) measureFootprint(ctx context.Context) ([]result, error) {
 	}
 	defer os.RemoveAll(dir)
 	binary := filepath.Join(dir, "bot")
-	build := exec.CommandContext(ctx, "go", "build", "-C", "..", "-trimpath", "-ldflags=-s -w -funcalign=16", "-o", binary, "./cmd/bot")
+	flags, err := os.ReadFile("../cmd/release/build.flags")
+	if err != nil {
+		return nil, err
+	}
+	build := exec.CommandContext(ctx, "go", "build", "-C", "..")
+	build.Args = append(append(build.Args, strings.Fields(string(flags))...), "-ldflags=-s -w -funcalign=16", "-o", binary, "./cmd/bot")
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	if err := build.Run(); err != nil {
 		return nil, fmt.Errorf("build the bot: %w", err)

@@ -10,6 +10,7 @@ package main
 import (
 	"context"
 	"crypto/sha256"
+	_ "embed"
 	"errors"
 	"flag"
 	"fmt"
@@ -23,6 +24,12 @@ import (
 )
 
 const allTargets = "linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64,windows/arm64"
+
+// buildFlags are shared with the Dockerfile and the benchmark. They turn inlining off in the
+// libraries that mostly wait for the network, which makes the binary a megabyte smaller.
+//
+//go:embed build.flags
+var buildFlags string
 
 // extras are the files and folders that are packed beside the binary.
 var extras = []string{"README.md", "LICENSE", "config.example.toml", "deploy/lorebot.service", "docs"}
@@ -110,7 +117,9 @@ func build(ctx context.Context, version, goos, goarch string) (member, error) {
 		name += ".exe"
 	}
 	path := filepath.Join(dir, name)
-	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-ldflags", "-s -w -funcalign=16 -X main.version="+version, "-o", path, "./cmd/bot")
+	cmd := exec.CommandContext(ctx, "go", "build")
+	cmd.Args = append(cmd.Args, strings.Fields(buildFlags)...)
+	cmd.Args = append(cmd.Args, "-ldflags", "-s -w -funcalign=16 -X main.version="+version, "-o", path, "./cmd/bot")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+goarch)
 	cmd.Stderr = os.Stderr
 	if err := cmd.Run(); err != nil {
