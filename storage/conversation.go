@@ -177,7 +177,11 @@ func (t *txn) ensureConversation(id chat.ConversationID) conversationNumber {
 func (t *txn) conversation(n conversationNumber) *conversationRecord {
 	c := t.conversations.records[n]
 	if c == nil {
-		c = new(kv.MustLoad[conversationRecord](t.in(conversationsBucket), conversationKey(n)))
+		conversations, k := t.in(conversationsBucket), conversationKey(n)
+		c = new(conversationRecord)
+		if value, _ := conversations.Get(k); !c.readQuickly(value) || !c.hasValidReferences(t, k) {
+			*c = kv.MustLoad[conversationRecord](conversations, k)
+		}
 		c.number = n
 		t.conversations.records[n] = c
 	}

@@ -34,9 +34,14 @@ type noteRecord struct {
 
 // entry returns an entry, or the zero one, which is dormant.
 func (t *txn) entry(id EntryID) (Entry, bool) {
-	r, found := kv.Load[entryRecord](t.in(entriesBucket), kv.SerialKey(id))
+	entries, k := t.in(entriesBucket), kv.SerialKey(id)
+	value, found := entries.Get(k)
 	if !found {
 		return Entry{}, false
+	}
+	var r entryRecord
+	if !r.readQuickly(value) {
+		r = kv.Decode[entryRecord](entries, k, value)
 	}
 	return Entry{
 		ID:           id,

@@ -126,7 +126,11 @@ func (t *txn) setIdentity(channel channelNumber, id chat.MessageID, seq Seq) {
 }
 
 func (t *txn) message(seq Seq) (m messageRecord, found bool) {
-	m, found = kv.Load[messageRecord](t.in(messagesBucket), kv.SerialKey(seq))
+	messages, k := t.in(messagesBucket), kv.SerialKey(seq)
+	value, found := messages.Get(k)
+	if found && !m.readQuickly(value) {
+		m = kv.Decode[messageRecord](messages, k, value)
+	}
 	m.seq, m.ID = seq, m.PackedID.id()
 	return m, found
 }

@@ -24,6 +24,8 @@ type EntrySelection struct {
 	// Accept, if set, is a last filter. It must not call the store. It is offered the 2,000
 	// most recently Touched entries that pass the others, and the store looks no further.
 	Accept func(Entry) bool
+	// NoTotal lets the store stop offering entries once the page is full, at the price of an exact total.
+	NoTotal bool
 
 	Skip  int
 	Limit int // zero for no limit
@@ -55,12 +57,13 @@ func (s *Store) SelectEntries(q EntrySelection) (EntryPage, error) {
 			return EntryPage{Entries: convert(p.items, func(d dated[EntryID]) Entry { return t.publicEntry(d.id) }), Total: p.seen}
 		}
 		p := newPager[Entry](q.Skip, q.Limit)
-		for _, d := range selected[:min(len(selected), maxOfferedEntries)] {
-			if entry := t.publicEntry(d.id); q.Accept(entry) {
+		offered := 0
+		for ; offered < min(len(selected), maxOfferedEntries) && (!q.NoTotal || !p.full()); offered++ {
+			if entry := t.publicEntry(selected[offered].id); q.Accept(entry) {
 				p.add(entry)
 			}
 		}
-		return EntryPage{Entries: p.items, Total: p.seen, TotalIsLeast: len(selected) > maxOfferedEntries}
+		return EntryPage{Entries: p.items, Total: p.seen, TotalIsLeast: offered < len(selected)}
 	})
 }
 

@@ -84,15 +84,13 @@ func Truncate(text string, limit int) string {
 // shorten cuts text after limit tokens. It counts again after each cut, because
 // the end of a prefix may split differently than it did within the whole.
 func shorten(text string, limit int) string {
-	for {
+	for Count(text) > limit {
 		_, pieces, _ := o200k().Encode(text)
-		if len(pieces) <= limit {
-			return text
-		}
 		// Characters, not bytes: the tokenizer widens an invalid byte to U+FFFD.
-		kept := strings.ToValidUTF8(strings.Join(pieces[:limit], ""), "")
+		kept := strings.ToValidUTF8(strings.Join(pieces[:min(limit, len(pieces))], ""), "")
 		text = prefix(text, min(utf8.RuneCountInString(kept), utf8.RuneCountInString(text)-1))
 	}
+	return text
 }
 
 // prefix returns the first n characters of text.

@@ -164,7 +164,8 @@ func (f Finder) SelectedEntries(q Query) ([]storage.Entry, error) {
 	}
 	filter, today := q.Focus.Filter, f.Clock.Date(q.Time)
 	selection := storage.EntrySelection{
-		Channels: filter.Scope.IDs(), Kinds: q.Kinds, Standing: !filter.HasPeriod(), Today: today, Since: filter.From, Limit: mostEntries,
+		Channels: filter.Scope.IDs(), Kinds: q.Kinds, Standing: !filter.HasPeriod(), Today: today, Since: filter.From,
+		Limit: mostEntries, NoTotal: true,
 	}
 	if len(q.Topic) == 0 {
 		selection.Limit *= 3

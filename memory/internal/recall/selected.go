@@ -48,8 +48,9 @@ func (f Finder) addSelectedHits(hits []storage.Hit, q Query, query storage.Query
 func (f Finder) isSelected(q Query, message storage.Message) bool {
 	anyone := q.Focus.Filter
 	anyone.People = nil
+	isName := func(term string) bool { return q.Focus.names[term] }
 	return anyone.Accepts(message) &&
-		(q.Focus.People.Include(message.Author) || q.Focus.names.Shared(f.Terms.Of(transcript.Head(messages.Content(message)))) > 0)
+		(q.Focus.People.Include(message.Author) || slices.ContainsFunc(f.Terms(transcript.Head(messages.Content(message))), isName))
 }
 
 // addNewestHits adds the newest messages that have all of a question's topic, if it asks

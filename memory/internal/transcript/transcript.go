@@ -104,7 +104,13 @@ func Clip(text string, limit int) string {
 
 // Head returns the first 2,000 characters of a text, which is enough to tell what
 // a very long one is about.
-func Head(text string) string { return fmt.Sprintf("%.2000s", text) }
+func Head(text string) string {
+	const length = 2000
+	if len(text) <= length {
+		return text
+	}
+	return fmt.Sprintf("%.*s", length, text)
+}
 
 // Speech returns what someone said as prompt lines, in about limit tokens at most.
 func Speech(speaker, text string, limit int) string {
