@@ -133,8 +133,9 @@ type scored struct {
 // spread scores the messages that have signals, and their neighbours.
 func (s *signals) spread(neighbours [][]storage.Neighbour) []scored {
 	most := len(s.messages)
-	for _, near := range neighbours {
-		most += len(near)
+	for i := range neighbours {
+		neighbours[i] = slices.DeleteFunc(neighbours[i], func(near storage.Neighbour) bool { return shareOf(near) <= 0 })
+		most += len(neighbours[i])
 	}
 	all, places := make([]scored, 0, most), make(map[storage.Seq]int, most)
 	strongest := make([]float64, most*s.kinds) // for each message, a weight for each kind of signal
@@ -155,9 +156,7 @@ func (s *signals) spread(neighbours [][]storage.Neighbour) []scored {
 		own := s.byMessage[message.Seq]
 		credit(message.Seq, own, 1)
 		for _, near := range neighbours[i] {
-			if share := shareOf(near); share > 0 {
-				credit(near.Seq, own, share)
-			}
+			credit(near.Seq, own, shareOf(near))
 		}
 	}
 	return all
