@@ -56,7 +56,10 @@ func (s *Store) Search(q Query) ([]Hit, error) {
 		corpus, _ := q.corpus()
 		hits := index.Best(t.ranked(corpus, q), q.Limit, t.acceptedBy(q))
 		slices.SortStableFunc(hits, func(a, b Hit) int {
-			return cmp.Or(cmp.Compare(b.Score, a.Score), b.Time.Compare(a.Time), compareIDs(b.ID, a.ID), cmp.Compare(a.Seq, b.Seq))
+			if a.Score != b.Score {
+				return cmp.Compare(b.Score, a.Score)
+			}
+			return cmp.Or(b.Time.Compare(a.Time), compareIDs(b.ID, a.ID), cmp.Compare(a.Seq, b.Seq))
 		})
 		return hits[:min(len(hits), orUnlimited(q.Limit))]
 	})

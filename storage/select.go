@@ -78,8 +78,12 @@ func (s *Store) Select(q Selection) (Page, error) {
 // is nil if it has no terms.
 func (t *txn) selectPage(q Selection, channels index.Filter, matches []index.Match) Page {
 	from, to := periodOf(q.From, q.To)
+	authors := t.authorFilter(q)
+	if q.Authors != nil {
+		channels = t.spokenIn(channels, authors)
+	}
 	selected := catalog.Select(t.catalogBlocks(), catalog.Query{
-		Channels: channels, Authors: t.authorFilter(q), NoReplies: q.NoReplies, Among: matches,
+		Channels: channels, Authors: authors, NoReplies: q.NoReplies, Among: matches,
 		From: from, To: to, TimeOf: func(seq uint64) timestamp { return t.indexedMessage(Seq(seq)).Time },
 		ByScore: q.Order == BestFirst, OldestFirst: q.Order == OldestFirst,
 	})
@@ -142,6 +146,23 @@ func (t *txn) authorFilter(q Selection) index.Filter {
 	return convert(t.authorTable().records, func(r *authorshipRecord) bool {
 		return r != nil && (q.Authors == nil || named[r.Author.ID]) && (!q.NoApps || r.Author.Role != chat.Bot)
 	})
+}
+
+// spokenIn narrows channels to those in which some authors have a message. An import
+// fills each block of the catalog from one channel, so most blocks are then passed over.
+func (t *txn) spokenIn(channels, authors index.Filter) index.Filter {
+	narrowed := make(index.Filter, len(channels))
+	for n, record := range t.authorTable().records {
+		if !authors[n] {
+			continue
+		}
+		for channel := range record.Counts.all() {
+			if channels.Has(index.Partition(channel)) {
+				narrowed[channel] = true
+			}
+		}
+	}
+	return narrowed
 }
 
 // periodOf converts a period whose start is inclusive and whose end is exclusive, or zero if open.

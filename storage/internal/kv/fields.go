@@ -1,17 +1,15 @@
 package kv
 
-import "slices"
-
 // Fields reads a record's CBOR one item at a time, without reflection. It knows only the
 // plainest forms. After anything else it returns zeros, and [Fields.Done] reports false:
 // the caller then turns to [Decode], which knows every form, and reports damage.
 type Fields struct {
-	rest   []byte
+	rest   string
 	failed bool
 }
 
-// FieldsOf returns a reader of a stored value.
-func FieldsOf(value []byte) Fields { return Fields{rest: value} }
+// FieldsOf returns a reader of a stored value. It copies the value once, and all its texts share that copy.
+func FieldsOf(value []byte) Fields { return Fields{rest: string(value)} }
 
 // The major types of CBOR, in the high three bits of an item's first byte (RFC 8949).
 const (
@@ -30,7 +28,7 @@ func (f *Fields) Done() bool { return !f.failed && len(f.rest) == 0 }
 // Require gives up on the value unless ok is true.
 func (f *Fields) Require(ok bool) {
 	if !ok {
-		f.rest, f.failed = nil, true
+		f.rest, f.failed = "", true
 	}
 }
 
@@ -46,15 +44,15 @@ func (f *Fields) head(major byte) (n uint64) {
 	if low < inOneByte {
 		return uint64(low)
 	}
-	for _, b := range f.take(1 << (low - inOneByte)) {
+	for _, b := range []byte(f.take(1 << (low - inOneByte))) {
 		n = n<<8 | uint64(b)
 	}
 	return n
 }
 
-func (f *Fields) take(size uint64) (taken []byte) {
+func (f *Fields) take(size uint64) (taken string) {
 	if f.Require(size <= uint64(len(f.rest))); f.failed {
-		return nil
+		return ""
 	}
 	taken, f.rest = f.rest[:size], f.rest[size:]
 	return taken
@@ -92,8 +90,8 @@ func (f *Fields) Bool() bool {
 	return !f.failed && item[0] == trueItem
 }
 
-// Bytes reads a byte string, and returns a copy.
-func (f *Fields) Bytes() []byte { return slices.Clone(f.take(f.head(bytesItem))) }
+// Bytes reads a byte string.
+func (f *Fields) Bytes() []byte { return []byte(f.take(f.head(bytesItem))) }
 
 // ReadText reads a text string.
 func ReadText[T ~string](f *Fields, to *T) { *to = T(f.take(f.head(textItem))) }
