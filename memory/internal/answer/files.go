@@ -44,6 +44,7 @@ type retrievedFile struct {
 	passages []storage.Message // the most wanted first
 }
 
+// retrieveFiles finds the attached and the mentioned files, once the messages are known.
 func (in *inquiry) retrieveFiles(ctx context.Context, r *retrieved) (err error) {
 	store, newest := in.answerer.Store, slices.Clone(r.recent)
 	slices.Reverse(newest)
@@ -69,12 +70,7 @@ func (in *inquiry) retrieveFiles(ctx context.Context, r *retrieved) (err error) 
 	if r.files.attached, err = in.withPassages(ctx, r, attached, most); err != nil {
 		return err
 	}
-	if r.files.mentioned, err = in.withPassages(ctx, r, mentioned[:min(len(mentioned), mostMentioned)], transcript.Share(most, passagesShare)); err != nil {
-		return err
-	}
-	if in.answerer.Strategy.KeepsLedger() {
-		r.files.passages, err = in.finder.Passages(ctx, r.query)
-	}
+	r.files.mentioned, err = in.withPassages(ctx, r, mentioned[:min(len(mentioned), mostMentioned)], transcript.Share(most, passagesShare))
 	return err
 }
 

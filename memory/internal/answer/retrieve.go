@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/memory/internal/messages"
 	"github.com/lorebot/lorebot/memory/internal/recall"
@@ -55,17 +57,24 @@ func (in *inquiry) retrieve(ctx context.Context) (*retrieved, error) {
 	if r.query, err = in.finder.Analyse(asking, within, slices.Concat(r.parents, r.recent)); err != nil {
 		return nil, err
 	}
-	if r.summaries, err = a.retrieveSummaries(r.query); err != nil {
-		return nil, err
+	// Each of these fills its own fields.
+	var parts errgroup.Group
+	parts.Go(func() (err error) {
+		r.summaries, err = a.retrieveSummaries(r.query)
+		return err
+	})
+	if a.Strategy.KeepsLedger() {
+		parts.Go(func() error { return a.retrieveStanding(r) })
+		parts.Go(func() (err error) {
+			r.files.passages, err = in.finder.Passages(ctx, r.query)
+			return err
+		})
+		parts.Go(func() (err error) {
+			r.matching, r.recalled, err = in.finder.Recall(ctx, r.query, min(a.Model.Window()/leastLineTokens/2, mostRecalled))
+			return err
+		})
 	}
-	if !a.Strategy.KeepsLedger() {
-		return r, in.retrieveFiles(ctx, r)
-	}
-	if err := a.retrieveEntries(r); err != nil {
-		return nil, err
-	}
-	r.recalled, err = in.finder.Messages(ctx, r.query, r.matching, min(a.Model.Window()/leastLineTokens/2, mostRecalled))
-	if err != nil {
+	if err := parts.Wait(); err != nil {
 		return nil, err
 	}
 	return r, in.retrieveFiles(ctx, r)
@@ -128,7 +137,8 @@ func (a *Answerer) retrieveRecent(r *retrieved, asking recall.Question) (err err
 	return nil
 }
 
-func (a *Answerer) retrieveEntries(r *retrieved) (err error) {
+// retrieveStanding finds the entries of the asking channel that hold whatever is asked.
+func (a *Answerer) retrieveStanding(r *retrieved) (err error) {
 	here, today := r.question.Conversation, a.Clock.Today()
 	r.preferences, err = a.Store.Entries(storage.EntryQuery{Channel: here.Channel, Standing: true, Today: today, Preferences: true, Limit: mostPreferences})
 	if err != nil {
@@ -145,6 +155,5 @@ func (a *Answerer) retrieveEntries(r *retrieved) (err error) {
 		}
 		r.standing = append(r.standing, entries...)
 	}
-	r.matching, err = a.Finder.Entries(r.query)
-	return err
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/lorebot/lorebot/memory/internal/messages"
+	"github.com/lorebot/lorebot/memory/internal/sliceutil"
 	"github.com/lorebot/lorebot/storage"
 )
 
@@ -57,18 +58,26 @@ const (
 // ShownLength is how much of one recalled message a prompt shows, in characters.
 const ShownLength = 900
 
-// Messages returns up to limit messages that may answer a question, best first. The
-// entries that match the question point to the messages that stated them.
-func (f Finder) Messages(ctx context.Context, q Query, entries []storage.Entry, limit int) ([]storage.Message, error) {
-	inFocus, err := f.listFocus(q, limit)
+// Recall returns the entries that bear on a question, as [Finder.Entries] does, and up to
+// limit messages that may answer it, best first.
+func (f Finder) Recall(ctx context.Context, q Query, limit int) ([]storage.Entry, []storage.Message, error) {
+	found, err := f.findLeads(ctx, q, limit)
+	if err != nil {
+		return nil, nil, err
+	}
+	ranked, err := f.rank(q, found, limit)
+	return found.entries, ranked, err
+}
+
+// rank returns the best of the messages at and around some leads.
+func (f Finder) rank(q Query, from leads, limit int) ([]storage.Message, error) {
+	found, err := f.signalsOf(q, from)
 	if err != nil {
 		return nil, err
 	}
-	found, err := f.findSignals(ctx, q, entries, inFocus.Total)
-	if err != nil {
-		return nil, err
-	}
-	neighbours, err := f.Store.Neighbours(found.messages, min(reach, reachPerHit*len(found.messages)))
+	neighbours, err := sliceutil.InHalves(found.messages, func(half []storage.Message) ([][]storage.Neighbour, error) {
+		return f.Store.Neighbours(half, min(reach, reachPerHit*len(found.messages)))
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +86,7 @@ func (f Finder) Messages(ctx context.Context, q Query, entries []storage.Entry, 
 	if err != nil {
 		return nil, err
 	}
-	r.addLast(inFocus.Messages)
+	r.addLast(from.inFocus.Messages)
 	r.messages = slices.DeleteFunc(r.messages, func(message storage.Message) bool { return messages.IsOwn(message) || q.Is(message) })
 	for _, message := range r.messages {
 		size := float64(min(len(messages.Content(message)), ShownLength))
@@ -86,7 +95,8 @@ func (f Finder) Messages(ctx context.Context, q Query, entries []storage.Entry, 
 	r.sort()
 	ranked := r.messages
 	if q.Focus.Selects() {
-		ranked = withShareFor(ranked, func(message storage.Message) bool { return f.isSelected(q, message) })
+		isSelected := sliceutil.MapInHalves(ranked, func(message storage.Message) bool { return f.isSelected(q, message) })
+		ranked = withShareFor(ranked, isSelected)
 	}
 	ranked, err = f.withOutcomes(ranked, q)
 	return ranked[:min(len(ranked), limit)], err
@@ -114,7 +124,10 @@ func (r *ranking) addLast(more []storage.Message) {
 // sort puts the best first, and the later of two equals.
 func (r ranking) sort() {
 	slices.SortFunc(r.messages, func(a, b storage.Message) int {
-		return cmp.Or(cmp.Compare(r.scores[b.Seq], r.scores[a.Seq]), messages.Compare(b, a), cmp.Compare(a.Seq, b.Seq))
+		if byScore := cmp.Compare(r.scores[b.Seq], r.scores[a.Seq]); byScore != 0 {
+			return byScore
+		}
+		return cmp.Or(messages.Compare(b, a), cmp.Compare(a.Seq, b.Seq))
 	})
 }
 
@@ -131,6 +144,6 @@ func (f Finder) readBest(all []scored, limit int) (best ranking, err error) {
 	for _, next := range all[:min(len(all), limit)] {
 		seqs, best.scores[next.seq] = append(seqs, next.seq), next.score
 	}
-	best.messages, err = f.Store.Versions(seqs)
+	best.messages, err = sliceutil.InHalves(seqs, f.Store.Versions)
 	return best, err
 }

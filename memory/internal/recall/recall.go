@@ -4,7 +4,7 @@
 // reaches a prompt only through package evidence.
 //
 // For a question, [Finder.Analyse] works out its terms (question.go) and the period, people
-// and channels that it names (focus.go). [Finder.Messages] ranks the messages that have
+// and channels that it names (focus.go). [Finder.Recall] ranks the messages that have
 // those terms together with those around them (rank.go), adds what the focus selects
 // (selected.go), and how their threads ended (outcome.go). For a search that a person or a
 // model typed, [Finder.Matches] returns just the matches (search.go). With an embedding
@@ -33,13 +33,13 @@ type Finder struct {
 	// Vectors is nil if there is no embedding model.
 	Vectors *Vectors
 
-	embedded map[string][]float32 // the vectors of texts that were searched for, if they are kept
+	embedded *queryVectors // nil unless they are kept
 }
 
 // ForOneAnswer returns a finder that embeds no text twice, however often the answer's
-// prompt is written. It is not safe for concurrent use.
+// prompt is written.
 func (f Finder) ForOneAnswer() Finder {
-	f.embedded = map[string][]float32{}
+	f.embedded = &queryVectors{byText: map[string][]float32{}}
 	return f
 }
 

@@ -32,12 +32,13 @@ func TestAQuestionFindsMatchesAndTheirNeighboursWithinItsScope(t *testing.T) {
 	f, within := newFinder(tm)
 	q := memtest.Must(f.Analyse(recall.Question{Conversation: asking.Conversation, Message: asking.ID, Text: asking.Text, Time: tm.Now}, within, nil))
 
-	entries := memtest.Must(f.Entries(q))
+	entries, recalled, err := f.Recall(t.Context(), q, 10)
+	tm.Check(err)
 	if len(entries) != 1 || entries[0].ID != entry.ID {
 		t.Errorf("the entries are %+v", entries)
 	}
 	want := []string{"The kiln temperature was changed today", "It is now twelve hundred degrees or so"}
-	if got := messages.Texts(memtest.Must(f.Messages(t.Context(), q, entries, 10))); !slices.Equal(got, want) {
+	if got := messages.Texts(recalled); !slices.Equal(got, want) {
 		t.Errorf("the messages are %q, want %q", got, want)
 	}
 }
@@ -109,7 +110,8 @@ func TestOfEqualCandidatesTheLastToArriveIsRead(t *testing.T) {
 	}
 	// A limit of two reads four messages: the three matches, and one of their equal replies.
 	f, within := newFinder(tm)
-	found := memtest.Must(f.Messages(t.Context(), memtest.Must(f.Analyse(recall.Question{Text: "kiln", Time: tm.Now}, within, nil)), nil, 2))
+	_, found, err := f.Recall(t.Context(), memtest.Must(f.Analyse(recall.Question{Text: "kiln", Time: tm.Now}, within, nil)), 2)
+	tm.Check(err)
 	if len(found) != 2 || !found[0].Time.Equal(tm.Now) {
 		t.Errorf("found %+v", found)
 	}

@@ -19,28 +19,34 @@ const (
 	selectedOthers = 30
 )
 
-// addSelectedHits adds the best matches within a question's focus to those of a query.
-func (f Finder) addSelectedHits(hits []storage.Hit, q Query, query storage.Query) ([]storage.Hit, error) {
-	if !q.Focus.Selects() || len(query.Terms) == 0 {
-		return hits, nil
+// searchFocus returns the best matches of some terms within a question's focus.
+func (f Finder) searchFocus(q Query, terms []storage.Term) ([]storage.Hit, error) {
+	if !q.Focus.Selects() || len(terms) == 0 {
+		return nil, nil
 	}
-	areAll := len(hits) < query.Limit
+	selection := q.Focus.Selection()
+	selection.Terms, selection.Limit = terms, selectedHits
+	own, err := f.Store.Select(selection)
+	if err != nil || q.Focus.People == nil || !q.Focus.HasPeriod() {
+		return own.Hits, err
+	}
+	selection.Channels, selection.Authors = q.Focus.Scope.IDs(), nil // for what others said of them
+	others, err := f.Store.Select(selection)
+	return append(own.Hits, others.Hits...), err
+}
+
+// addSelectedHits adds the best matches within a question's focus to the best of all.
+func (f Finder) addSelectedHits(hits, selected []storage.Hit, q Query) []storage.Hit {
+	areAll := len(hits) < termHits
 	if q.IsOnlyFocus() { // "What did Ben say in March?" is not about all who have written "say".
 		hits = slices.DeleteFunc(hits, func(hit storage.Hit) bool {
 			return !f.isSelected(q, hit.Message)
 		})
 	}
 	if areAll {
-		return hits, nil
+		return hits
 	}
-	selection := q.Focus.Selection()
-	selection.Terms, selection.Limit = query.Terms, selectedHits
-	hits, err := f.addHits(hits, q, selection)
-	if err != nil || q.Focus.People == nil || !q.Focus.HasPeriod() {
-		return hits, err
-	}
-	selection.Channels, selection.Authors = q.Focus.Scope.IDs(), nil // for what others said of them
-	return f.addHits(hits, q, selection)
+	return addHits(hits, selected, q)
 }
 
 // isSelected reports whether a message is in a question's focus. For a person it is enough
@@ -61,16 +67,22 @@ func (f Finder) addNewestHits(hits []storage.Hit, q Query) ([]storage.Hit, error
 	}
 	selection := q.Focus.Selection()
 	selection.Terms, selection.AllTerms, selection.Order, selection.Limit = q.Topic.Query(1), true, storage.NewestFirst, newestHits
-	return f.addHits(hits, q, selection)
+	newest, err := f.Store.Select(selection)
+	return addHits(hits, newest.Hits, q), err
 }
 
-func (f Finder) addHits(hits []storage.Hit, q Query, selection storage.Selection) ([]storage.Hit, error) {
-	page, err := f.Store.Select(selection)
-	known := make(map[storage.Seq]bool, len(hits))
+// addHits adds those of more hits that are new, and are not the question.
+func addHits(hits, more []storage.Hit, q Query) []storage.Hit {
+	known := make(map[storage.Seq]bool, len(hits)+len(more))
 	for _, hit := range hits {
 		known[hit.Seq] = true
 	}
-	return append(hits, slices.DeleteFunc(page.Hits, func(hit storage.Hit) bool { return known[hit.Seq] || q.Is(hit.Message) })...), err
+	for _, hit := range more {
+		if !known[hit.Seq] && !q.Is(hit.Message) {
+			hits, known[hit.Seq] = append(hits, hit), true
+		}
+	}
+	return hits
 }
 
 // listFocus returns up to limit of the newest messages of a question's focus, whatever their words.
@@ -88,10 +100,10 @@ func (f Finder) listFocus(q Query, limit int) (Page, error) {
 
 // withShareFor moves selected messages up a ranking, so that however it is cut short, at
 // least half of it is selected, as long as there are any.
-func withShareFor(ranked []storage.Message, isSelected func(storage.Message) bool) []storage.Message {
+func withShareFor(ranked []storage.Message, isSelected []bool) []storage.Message {
 	var selected, others []int // places in the ranking
-	for i, message := range ranked {
-		if isSelected(message) {
+	for i := range ranked {
+		if isSelected[i] {
 			selected = append(selected, i)
 		} else {
 			others = append(others, i)

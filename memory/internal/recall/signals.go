@@ -1,11 +1,11 @@
 package recall
 
 import (
-	"context"
 	"math"
 	"slices"
 
 	"github.com/lorebot/lorebot/memory/internal/messages"
+	"github.com/lorebot/lorebot/memory/internal/sliceutil"
 	"github.com/lorebot/lorebot/memory/internal/transcript"
 	"github.com/lorebot/lorebot/storage"
 )
@@ -34,30 +34,18 @@ func (s *signals) add(message storage.Message, found signal) {
 	s.byMessage[message.Seq] = append(s.byMessage[message.Seq], found)
 }
 
-func (f Finder) findSignals(ctx context.Context, q Query, entries []storage.Entry, inFocus int) (*signals, error) {
-	query := storage.Query{
-		Terms: q.weighted(), Channels: q.Scope.IDs(), Limit: termHits,
-		Accept: func(message storage.Message) bool { return !q.Is(message) },
-	}
-	hits, err := f.Store.Search(query)
-	if err != nil {
-		return nil, err
-	}
-	if hits, err = f.addSelectedHits(hits, q, query); err != nil {
-		return nil, err
-	}
-	if hits, err = f.addNewestHits(hits, q); err != nil {
-		return nil, err
-	}
-	byEntry, byMeaning := len(query.Terms), len(query.Terms)+1
-	found := &signals{kinds: byMeaning + 1, inFocus: inFocus, byMessage: map[storage.Seq][]signal{}}
-	f.addTermSignals(found, q, query.Terms, hits)
+// signalsOf turns leads into signals. An entry points to the message that stated it.
+func (f Finder) signalsOf(q Query, from leads) (*signals, error) {
+	terms, hits := q.weighted(), from.byWords
+	byEntry, byMeaning := len(terms), len(terms)+1
+	found := &signals{kinds: byMeaning + 1, inFocus: from.inFocus.Total, byMessage: map[storage.Seq][]signal{}}
+	f.addTermSignals(found, q, terms, hits)
 
 	top := 1.0
 	if len(hits) > 0 {
 		top = hits[0].Score
 	}
-	for i, entry := range entries {
+	for i, entry := range from.entries {
 		sources, err := messages.Find(f.Store, entry.Conversation.Channel, entry.Source)
 		if err != nil {
 			return nil, err
@@ -66,30 +54,28 @@ func (f Finder) findSignals(ctx context.Context, q Query, entries []storage.Entr
 			found.add(source, signal{byEntry, entryWeight * top * rankWeight(i)})
 		}
 	}
-	if len(q.Terms) == 0 {
-		return found, nil // "And why?" means nothing by itself.
-	}
 	// Cosines differ in range from model to model, so only their order counts.
-	query.Limit = meaningHits
-	similar, err := f.similar(ctx, q.Text, query)
-	for i, hit := range similar {
+	for i, hit := range from.byMeaning {
 		found.add(hit.Message, signal{byMeaning, meaningWeight * top * rankWeight(i)})
 	}
-	return found, err
+	return found, nil
 }
 
 // addTermSignals shares each hit's score out among its terms, the rarer taking more.
 func (f Finder) addTermSignals(found *signals, q Query, terms []storage.Term, hits []storage.Hit) {
-	held := make([][]int, len(hits)) // for each hit, the indexes of the query's terms that it has
-	holders := make([]float64, len(terms))
-	for i, hit := range hits {
+	// For each hit, the indexes of the query's terms that it has.
+	held := sliceutil.MapInHalves(hits, func(hit storage.Hit) (kinds []int) {
 		own := f.Terms(transcript.Head(messages.Content(hit.Message)))
 		for kind, term := range terms {
 			if slices.Contains(own, term.Text) {
-				held[i] = append(held[i], kind)
-				holders[kind]++
+				kinds = append(kinds, kind)
 			}
 		}
+		return kinds
+	})
+	holders := make([]float64, len(terms))
+	for _, kind := range slices.Concat(held...) {
+		holders[kind]++
 	}
 	rarity := func(kind int) float64 { return terms[kind].Weight * math.Log(1+float64(len(hits))/holders[kind]) }
 	for i, hit := range hits {

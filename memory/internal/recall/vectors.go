@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -127,17 +128,30 @@ func (f Finder) similar(ctx context.Context, text string, q storage.Query) ([]st
 	if f.Vectors == nil {
 		return nil, nil
 	}
-	vector, known := f.embedded[text]
-	if !known {
-		vector = f.Vectors.embedQuery(ctx, text)
-	}
-	if f.embedded != nil {
-		f.embedded[text] = vector
-	}
+	vector := f.vectorOf(ctx, text)
 	if vector == nil {
 		return nil, ctx.Err()
 	}
 	return f.Store.Nearest(f.Vectors.embedder.Name(), vector, q)
+}
+
+// queryVectors holds the vectors of the texts that were searched for.
+type queryVectors struct {
+	mu     sync.Mutex // held while a text is embedded, so that another search for it waits
+	byText map[string][]float32
+}
+
+// vectorOf is [Vectors.embedQuery], done once for each text if the finder keeps vectors.
+func (f Finder) vectorOf(ctx context.Context, text string) []float32 {
+	if f.embedded == nil {
+		return f.Vectors.embedQuery(ctx, text)
+	}
+	f.embedded.mu.Lock()
+	defer f.embedded.mu.Unlock()
+	if _, known := f.embedded.byText[text]; !known {
+		f.embedded.byText[text] = f.Vectors.embedQuery(ctx, text)
+	}
+	return f.embedded.byText[text]
 }
 
 // embedQuery returns the vector of a text, or nil if the embedder is failing or slow.

@@ -1,4 +1,4 @@
-// Package sliceutil has the two operations on slices that the standard library lacks
+// Package sliceutil has the few operations on slices that the standard library lacks
 // and several parts of memory need.
 package sliceutil
 
