@@ -7,6 +7,7 @@ import (
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/memory/internal/ledger"
 	"github.com/lorebot/lorebot/memory/internal/scope"
+	"github.com/lorebot/lorebot/memory/internal/sliceutil"
 	"github.com/lorebot/lorebot/storage"
 )
 
@@ -27,23 +28,21 @@ func (m *Memory) provisional(within scope.Scope, conversation chat.ConversationI
 	if err != nil {
 		return nil, 0, err
 	}
+	pending = slices.DeleteFunc(pending, func(message storage.Message) bool {
+		return slices.ContainsFunc(derived, func(entry storage.Entry) bool { return accountsFor(entry, message) })
+	})
 	shown := map[Kind]int{}
-	for _, message := range pending {
-		if slices.ContainsFunc(derived, func(entry storage.Entry) bool { return accountsFor(entry, message) }) {
+	for _, op := range slices.Concat(sliceutil.MapInHalves(pending, m.engine.Statements)...) {
+		entry := op.Entry()
+		entry.Notes = append(entry.Notes, op.Details...)
+		if !shows(entry) || detail != DetailFull && shown[op.Kind] == limits[detail].entries[op.Kind] {
+			omitted++
 			continue
 		}
-		for _, op := range m.engine.Statements(message) {
-			entry := op.Entry()
-			entry.Notes = append(entry.Notes, op.Details...)
-			if !shows(entry) || detail != DetailFull && shown[op.Kind] == limits[detail].entries[op.Kind] {
-				omitted++
-				continue
-			}
-			shown[op.Kind]++
-			view := m.view(within, entry)
-			view.ID, view.Provisional = "", true
-			views = append(views, view)
-		}
+		shown[op.Kind]++
+		view := m.view(within, entry)
+		view.ID, view.Provisional = "", true
+		views = append(views, view)
 	}
 	return views, omitted, nil
 }

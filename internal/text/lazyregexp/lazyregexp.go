@@ -51,12 +51,11 @@ func AnyOf(patterns ...string) (list List) {
 }
 
 // MatchString reports whether any of the expressions matches s.
-func (l List) MatchString(s string) bool {
-	if len(l) == 0 {
-		return false
-	}
-	text := subjectOf(s)
-	return slices.ContainsFunc(l, func(r Regexp) bool { return r.needs().in(text) && r.compiled().MatchString(s) })
+func (l List) MatchString(s string) bool { return len(l) > 0 && l.Match(SubjectOf(s)) }
+
+// Match is [List.MatchString] for a prepared text.
+func (l List) Match(s *Subject) bool {
+	return slices.ContainsFunc(l, func(r Regexp) bool { return r.needs().in(s) && r.compiled().MatchString(s.text) })
 }
 
 // nothing matches no text, and knows so at once.
@@ -64,7 +63,7 @@ var nothing = regexp.MustCompile(`^[^\x00-\x{10FFFF}]`)
 
 // on returns the expression to run on a text.
 func (r Regexp) on(text string) *regexp.Regexp {
-	if r.needs().in(subjectOf(text)) {
+	if r.needs().in(SubjectOf(text)) {
 		return r.compiled()
 	}
 	return nothing

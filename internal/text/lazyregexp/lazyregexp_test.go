@@ -19,10 +19,10 @@ func TestItFindsWhatRegexpFinds(t *testing.T) {
 	}
 	matches := 0
 	for range 2000 {
-		pattern := join(5, "^", "$", `\b`, "(?i)", "(?m)", "|", "so", "K", "é", " ", "[,;]", "[^a]", `\w+`, "a?", "(as|so)", "(?:^ |a)+", "(?:k)*", "(?:^a|)")
+		pattern := join(5, "^", "$", `\b`, "(?i)", "(?m)", "|", "so", "K", "é", " ", "[,;]", "[^a]", `\p{So}`, `[é\x{FFFD}]`, `\w+`, "a?", "(as|so)", "(?:^ |a)+", "(?:k)*", "(?:^a|)")
 		lazy, eager := New(pattern), regexp.MustCompile(pattern)
 		for range 20 {
-			text := join(5, "", "so", "SO", "ſo", "as", "a", "k", "\u212a", "é", "É", " ", ",", "\n", "\xff")
+			text := join(5, "", "so", "SO", "ſo", "as", "a", "k", "\u212a", "é", "É", " ", ",", "\n", "\xff", "©")
 			want := eager.FindAllStringSubmatchIndex(text, -1)
 			if got := lazy.FindAllStringSubmatchIndex(text, -1); !slices.EqualFunc(got, want, slices.Equal) || lazy.MatchString(text) != (want != nil) {
 				t.Fatalf("%q in %q: got %v, want %v", pattern, text, got, want)

@@ -10,9 +10,10 @@ import (
 // literals is the fixed text that a match needs, in any order.
 type literals struct {
 	text       string
-	prefix     bool   // text must come first
+	prefix     bool   // text, or one of anyOf, must come first
 	folded     bool   // text is in lower case, and matches in any
 	anyOf      string // characters of which one is needed
+	wide       bool   // a character beyond ASCII is needed
 	all, oneOf []literals
 	pairs      pairs // of all the text that is certainly needed
 }
@@ -27,7 +28,8 @@ func literalsOf(re *syntax.Regexp, prefix bool) literals {
 		}
 		l.pairs = pairsOf(l.text)
 	case syntax.OpCharClass:
-		l.anyOf = members(re.Rune)
+		l.anyOf, l.prefix = members(re.Rune), prefix
+		l.wide = len(re.Rune) > 0 && re.Rune[0] >= utf8.RuneSelf
 	case syntax.OpAlternate:
 		for _, sub := range re.Sub {
 			l.oneOf = append(l.oneOf, literalsOf(sub, prefix))
@@ -48,7 +50,9 @@ func literalsOf(re *syntax.Regexp, prefix bool) literals {
 	return l
 }
 
-func (l *literals) isEmpty() bool { return len(l.text)+len(l.anyOf)+len(l.all)+len(l.oneOf) == 0 }
+func (l *literals) isEmpty() bool {
+	return len(l.text)+len(l.anyOf)+len(l.all)+len(l.oneOf) == 0 && !l.wide
+}
 
 // members returns the characters of a class's ranges, or "" if they are too many to be rare.
 func members(ranges []rune) string {
@@ -88,23 +92,36 @@ func (p *pairs) within(all *pairs) bool {
 	return p[0]&^all[0]|p[1]&^all[1]|p[2]&^all[2]|p[3]&^all[3] == 0
 }
 
-// subject is a text to search, which is folded when that is first needed.
-type subject struct {
-	text, folded string
-	pairs        pairs
+// Subject is a text that is prepared once, to be matched against many expressions. It is
+// not safe for concurrent use.
+type Subject struct {
+	text   string
+	folded string // filled when it is first needed
+	pairs  pairs
+	wide   bool // it has a byte beyond ASCII
 }
 
-func subjectOf(text string) *subject {
-	s := &subject{text: text, pairs: pairsOf(text)}
-	if utf8.RuneCountInString(text) < len(text) { // Only in ASCII is case one bit.
+// SubjectOf prepares a text.
+func SubjectOf(text string) *Subject {
+	s := &Subject{text: text, pairs: pairsOf(text), wide: !isASCII(text)}
+	if s.wide { // Only in ASCII is case one bit.
 		s.folded = fold(text)
 		s.pairs.add(pairsOf(s.folded))
 	}
 	return s
 }
 
-func (l *literals) in(s *subject) bool {
-	if !l.pairs.within(&s.pairs) {
+func isASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
+}
+
+func (l *literals) in(s *Subject) bool {
+	if !l.pairs.within(&s.pairs) || l.wide && !s.wide {
 		return false
 	}
 	for i := range l.all {
@@ -125,6 +142,9 @@ func (l *literals) in(s *subject) bool {
 		text = s.folded
 	}
 	switch {
+	case l.anyOf != "" && l.prefix:
+		first, size := utf8.DecodeRuneInString(text)
+		return size > 0 && strings.ContainsRune(l.anyOf, first)
 	case l.anyOf != "":
 		return strings.ContainsAny(text, l.anyOf)
 	case l.prefix:
@@ -136,6 +156,9 @@ func (l *literals) in(s *subject) bool {
 
 // fold gives one form to the characters that (?i) takes as the same, such as s, S and ſ.
 func fold(text string) string {
+	if isASCII(text) {
+		return strings.ToLower(text)
+	}
 	return strings.Map(func(r rune) rune {
 		if r >= utf8.RuneSelf {
 			r = unicode.ToUpper(unicode.ToLower(r))

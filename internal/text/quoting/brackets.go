@@ -1,6 +1,7 @@
 package quoting
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -22,7 +23,7 @@ func unpaired(text string) (open, stray []int) {
 		case innermost == '`':
 		case closerOf(r) != 0:
 			open = append(open, at)
-		case strings.ContainsRune(string(closers), r):
+		case slices.Contains(closers, r):
 			stray = append(stray, at)
 		}
 	}

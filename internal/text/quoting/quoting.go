@@ -157,11 +157,12 @@ var placeholder = lazyregexp.AnyOf(`^(?:please |let me |thanks\b|(?:see|details|
 // classify returns the kind of an unlabelled claim, and the strength of its wording.
 func classify(claim string, argued bool) (Statement, strength, bool) {
 	text := normalize(claim)
-	if preference.MatchString(text) && !supposition.MatchString(text) {
+	prepared := lazyregexp.SubjectOf(text)
+	if preference.Match(prepared) && !supposition.Match(prepared) {
 		return Statement{Kind: Fact, Preference: true}, explicit, true
 	}
 	for _, r := range rules {
-		if r.matches(claim, text) {
+		if r.matches(claim, prepared) {
 			return Statement{Kind: r.kind}, r.strength, !isQuestion(claim) && !unsettled(text, argued) && !hearsay.MatchString(text) && standsAlone(text)
 		}
 	}

@@ -30,8 +30,8 @@ const (
 	weak
 )
 
-func (r rule) matches(claim, text string) bool {
-	return r.says.MatchString(text) && !r.unless.MatchString(text) && (r.needs == nil || r.needs(claim))
+func (r rule) matches(claim string, text *lazyregexp.Subject) bool {
+	return r.says.Match(text) && !r.unless.Match(text) && (r.needs == nil || r.needs(claim))
 }
 
 // Pieces of the patterns.
