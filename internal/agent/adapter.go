@@ -8,7 +8,9 @@ import (
 )
 
 // This file is all that an adapter must do: [Adapter], and as many of the optional
-// interfaces after it as its platform allows.
+// interfaces after it as its platform allows. A new platform also needs settings and the
+// form of its user ids in internal/base/config, a place in serve.go, init.go and graph_test.go
+// of cmd/bot, and a fake in internal/test/fake/chatfake.
 
 // Adapter is a live connection to one platform. Its methods are safe for
 // concurrent use, wait out rate limits, and return when their context ends.
