@@ -4,6 +4,9 @@
 // for [Closing], [Unaddressed] and [Hints], the end of its user message.
 // No template receives chat text, so no override can put any in the system role.
 // An operator overrides one by keeping a file of the same name in a folder.
+//
+// Keep [Closing] short. A small model overdoes the last rule that it reads: told there
+// to admit what memory lacks, it denies what memory holds.
 package prompts
 
 import (

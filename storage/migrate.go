@@ -14,6 +14,16 @@ const (
 
 // migrations lists the way from the first format to the present one. Package kv has
 // created a format's new buckets before its steps run.
+//
+// To change the format, add a step here: to the last migration, if no release has that
+// format yet. Give a new bucket its Since, so that it is created and reads as empty in an
+// older file. Whatever reads or verifies must still cope with older formats. Then write
+// the format's sample stores, whose content is fiction:
+//
+//	go test ./storage -run EveryFormat -write-samples
+//
+// A change to how package terms splits text, or to index.SegmentBits, is a change of
+// format too. Its step has the search index built again: see [migration].
 func migrations(log *slog.Logger) []kv.Migration {
 	return []kv.Migration{
 		migration(log, addCatalog, addRootPeriods, addChannelCounts), // to format 2

@@ -94,6 +94,9 @@ func (h history) period(length time.Duration) (from, to time.Time) {
 	return from, from.Add(length)
 }
 
+// BenchmarkSelect times look-ups in the catalog. With -store it builds its file only once:
+//
+//	go test ./storage -run XXX -bench 'Select$' -messages 1000000 -store "$HOME/million.db"
 func BenchmarkSelect(b *testing.B) {
 	var options Options
 	if *benchEncrypted {

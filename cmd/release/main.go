@@ -4,6 +4,9 @@
 //
 //	go run ./cmd/release -version v1.2.3
 //
+// It writes archives for Linux, macOS and Windows, on amd64 and arm64, and SHA256SUMS,
+// to dist/. With -targets linux/amd64 it builds fewer.
+//
 // The same source and Go version give the same archives, byte for byte.
 package main
 

@@ -58,13 +58,18 @@ func New(totals func() (storage.Totals, error), health func() error, counters fu
 			Name: "lorebot_messages_total", Help: "Messages recorded from a platform.",
 		}, []string{"platform"}),
 		dropped: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "lorebot_dropped_messages_total", Help: "Messages from a platform that were not stored, by reason.",
+			Name: "lorebot_dropped_messages_total",
+			Help: "Messages that were not stored, each time that one is offered: excluded (by the access settings), " +
+				"paused, erased (not counted in history) or unreadable. The log has them by channel.",
 		}, []string{"platform", "reason"}),
 		replies: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "lorebot_replies_total", Help: "Mentions, by what became of them.",
+			Name: "lorebot_replies_total",
+			Help: "Mentions and follow-ups: answered, quoted (without a model), silent (a follow-up that needed no reply), " +
+				"declined (rate limit or full queue), dropped (stale, deleted or not served) or failed.",
 		}, []string{"platform", "outcome"}),
 		files: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "lorebot_files_total", Help: "Tries to read a posted file, by what came of them.",
+			Name: "lorebot_files_total",
+			Help: "Tries to read a posted file: read, unread (it keeps only its name) or deferred (to be tried again).",
 		}, []string{"platform", "outcome"}),
 		latency: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "lorebot_reply_seconds", Help: "Time taken to answer a mention.",
@@ -74,7 +79,7 @@ func New(totals func() (storage.Totals, error), health func() error, counters fu
 			Name: "lorebot_connected", Help: "1 while a platform is connected.",
 		}, []string{"platform"}),
 		jobFailed: prometheus.NewGaugeVec(prometheus.GaugeOpts{
-			Name: "lorebot_task_failed", Help: "1 if the last run of a scheduled task failed.",
+			Name: "lorebot_task_failed", Help: "1 if the last run of a scheduled task failed: backup, vacuum or retention.",
 		}, []string{"task"}), // Prometheus keeps the label "job" for itself.
 		connections: Connections{},
 	}

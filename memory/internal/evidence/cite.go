@@ -55,6 +55,9 @@ const (
 
 // Cite resolves the ids in a reply. An id that the set never gave out is dropped,
 // and so yields no link. An address is a link only if it is a known one.
+//
+// It does not check that a source bears the reply out. Shared words would be no test of
+// that: "Yes, it is" shares none.
 func (s *Set) Cite(reply string, known markdown.Addresses) Cited {
 	var cited Cited
 	cited.Markdown = markdown.Sanitize(strings.TrimSpace(reply), markdown.Policy{Known: known, Citation: bracketsPattern, Cite: func(brackets string) []int {

@@ -11,7 +11,8 @@ import (
 )
 
 // A record is a Go value that is stored as CBOR. The options are constant, and the
-// library refuses only invalid ones.
+// library refuses only invalid ones. By its default, a record that is nested over 32 deep
+// does not decode, and so counts as damage.
 var (
 	encoder, _ = cbor.EncOptions{Time: cbor.TimeRFC3339NanoUTC}.EncMode()
 	decoder, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid, MaxArrayElements: math.MaxInt32}.DecMode()
