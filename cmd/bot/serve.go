@@ -88,6 +88,7 @@ var (
 	_ interface {
 		agent.Historian
 		agent.Directory
+		agent.FileSource
 		agent.HomeHost
 		agent.Invitee
 		agent.Lister

@@ -2,9 +2,9 @@ package agent
 
 import (
 	"context"
-	"io"
 
 	"github.com/lorebot/lorebot/chat"
+	"github.com/lorebot/lorebot/internal/feature/attachment"
 )
 
 // This file is all that an adapter must do: [Adapter], and as many of the optional
@@ -44,13 +44,8 @@ type Historian interface {
 	History(ctx context.Context, request chat.HistoryRequest) (chat.HistoryPage, error)
 }
 
-// FileSource is an adapter that can fetch attachments. An export that holds files has the same method.
-type FileSource interface {
-	// OpenFile returns the content of one of a message's files, from the platform's own hosts
-	// alone. The caller bounds how much it reads, and closes it. [chat.ErrNoAccess] means that
-	// no retry will help: the file is gone, is hosted elsewhere, or needs a scope that the app lacks.
-	OpenFile(ctx context.Context, message chat.Message, file chat.File) (io.ReadCloser, error)
-}
+// FileSource is an adapter that can fetch attachments, from the platform's own hosts alone.
+type FileSource = attachment.Source
 
 // Directory is an adapter that can say who reads what.
 type Directory interface {

@@ -12,9 +12,10 @@
 //   - digest posts what has changed in a channel, at the time that its members chose.
 //   - brief does so for one person, by DM, from all that they can read.
 //   - reminder sends people their own reminders.
+//   - token issues and checks the tokens of people's coding agents.
 //   - files fetches and reads what people attach.
 //   - schedule runs cron jobs, and compactor decides when memory is compacted.
-//   - access, channelinfo, channelqueue, person and worker serve the others.
+//   - access, channelinfo, channelqueue, periodic, person and worker serve the others.
 //
 // # Recording
 //

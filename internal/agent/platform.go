@@ -14,7 +14,6 @@ import (
 	"github.com/lorebot/lorebot/internal/agent/digest"
 	"github.com/lorebot/lorebot/internal/agent/files"
 	"github.com/lorebot/lorebot/internal/agent/history"
-	"github.com/lorebot/lorebot/internal/agent/person"
 	"github.com/lorebot/lorebot/internal/agent/reminder"
 	"github.com/lorebot/lorebot/internal/agent/token"
 	"github.com/lorebot/lorebot/internal/agent/watch"
@@ -43,8 +42,7 @@ type platform struct {
 	inbox     *inbox
 	tasks     *taskQueue
 	dropped   *dropLog
-	people    *person.Directory // may be nil
-	tokens    *token.Keeper     // nil if people is
+	tokens    *token.Keeper // nil unless the adapter is a [Messenger]
 	commands  *command.Runner
 	history   *history.Syncer
 	confirmer *confirm.Confirmer

@@ -28,7 +28,6 @@ func (b *Bot) newPlatform(adapter Adapter, compaction *compactor.Compactor) *pla
 	tokens := b.newKeeper(people)
 	p := &platform{
 		name: name, adapter: adapter, store: b.store, confirmations: b.confirmations, observer: b.observer, log: b.log,
-		people:    people,
 		reminders: reminders,
 		tokens:    tokens,
 		commands:  b.newCommands(adapter, people, tokens, reminders),
@@ -69,7 +68,7 @@ func (b *Bot) newPlatform(adapter Adapter, compaction *compactor.Compactor) *pla
 	})
 	p.briefs = brief.New(brief.Config{
 		Platform: name, People: people, Store: b.store, Log: b.log, Post: adapter.Post, Size: adapter.PageSize(), RenameCommands: names.Rename,
-		Connected: func() bool { _, connected := b.confirmations.Served(name); return connected }, CatchingUp: p.catchingUp,
+		Connected: b.connected(name), CatchingUp: p.catchingUp,
 	})
 
 	greetings := &greeter{adapter: adapter, store: b.store, access: b.access, names: names, tasks: p.tasks}
@@ -82,6 +81,11 @@ func (b *Bot) newPlatform(adapter Adapter, compaction *compactor.Compactor) *pla
 	}
 	p.history = history.New(syncing)
 	return p
+}
+
+// connected returns a function that reports whether a platform is connected.
+func (b *Bot) connected(name chat.Platform) func() bool {
+	return func() bool { _, connected := b.confirmations.Served(name); return connected }
 }
 
 func commandNames(adapter Adapter) (names command.Names) {
@@ -132,7 +136,7 @@ func (b *Bot) newFetcher(adapter Adapter) *files.Fetcher {
 	name := adapter.Platform()
 	cfg := files.Config{
 		Platform: name, Rules: b.options.Files, Store: b.store, Memory: b.memory, Access: b.access, Log: b.log,
-		Connected: func() bool { _, connected := b.confirmations.Served(name); return connected },
+		Connected: b.connected(name),
 		Tried:     func(outcome FileOutcome) { b.observer.TriedFile(name, outcome) },
 	}
 	if source, ok := adapter.(FileSource); ok {

@@ -169,9 +169,8 @@ func (r PublicSearch) run(ctx context.Context, c call) (memory.Results, error) {
 // PublicSummary asks for the memory of a conversation, named as for [Resolve].
 type PublicSummary struct {
 	Public
-	Name   string
-	Detail memory.Detail
-	Since  time.Time
+	Name  string
+	Since time.Time
 }
 
 func (r PublicSummary) run(ctx context.Context, c call) (memory.Overview, error) {
@@ -183,7 +182,7 @@ func (r PublicSummary) run(ctx context.Context, c call) (memory.Overview, error)
 	if err := cmp.Or(err, exactlyOne(r.Name, len(found))); err != nil {
 		return memory.Overview{}, err
 	}
-	return c.memory.OverviewWithin(scope, found[0], r.Detail, r.Since)
+	return c.memory.OverviewWithin(scope, found[0], memory.DetailNormal, r.Since)
 }
 
 // PublicWhy explains the entry with an id. Without one it finds the entry that best

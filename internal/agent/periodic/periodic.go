@@ -22,13 +22,7 @@ const checkEvery = time.Minute
 
 // Run calls check each minute, and at each signal, until ctx ends.
 func Run(ctx context.Context, wake worker.Signal, check func(context.Context)) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-wake:
-		case <-time.After(checkEvery):
-		}
+	for wake.Wait(ctx, checkEvery) {
 		check(ctx)
 	}
 }

@@ -41,13 +41,7 @@ func (s *Sender) Wake() { s.wake.Send() }
 
 // Run sends each reminder when it is due, until ctx ends.
 func (s *Sender) Run(ctx context.Context) {
-	for sleep := longestSleep; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-s.wake:
-		case <-time.After(sleep):
-		}
+	for sleep := longestSleep; s.wake.Wait(ctx, sleep); {
 		sleep = time.Until(s.sendDue(ctx))
 	}
 }

@@ -147,13 +147,7 @@ func (k *Keeper) Wake() { k.wake.Send() }
 // Run sweeps until ctx ends, so that a token which lies unused while its holder is
 // away does not work again when they return.
 func (k *Keeper) Run(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-k.wake:
-		case <-time.After(sweepEvery):
-		}
+	for k.wake.Wait(ctx, sweepEvery) {
 		worker.Warn(ctx, k.cfg.Log, "not every holder of an MCP token could be checked", k.sweep(ctx), "platform", k.cfg.People.Name)
 	}
 }

@@ -36,6 +36,17 @@ func (s Signal) Send() {
 	}
 }
 
+// Wait returns true once the signal is sent or timeout has passed, and false if ctx ends first.
+func (s Signal) Wait(ctx context.Context, timeout time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-s:
+	case <-time.After(timeout):
+	}
+	return true
+}
+
 // Warn logs an error, unless it is nil or ctx was cancelled by a shutdown.
 func Warn(ctx context.Context, log *slog.Logger, message string, err error, attributes ...any) {
 	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {

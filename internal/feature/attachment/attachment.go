@@ -22,8 +22,11 @@ import (
 // downloadTimeout bounds the opening and receiving of one file.
 const downloadTimeout = 2 * time.Minute
 
-// Source is a platform or an export. Its error is [chat.ErrNoAccess] if no retry will help.
+// Source is a platform or an export.
 type Source interface {
+	// OpenFile returns the content of one of a message's files. The caller bounds how much it
+	// reads, and closes it. [chat.ErrNoAccess] means that no retry will help: the file is gone,
+	// is hosted elsewhere, or needs a scope that the app lacks.
 	OpenFile(ctx context.Context, message chat.Message, file chat.File) (io.ReadCloser, error)
 }
 
