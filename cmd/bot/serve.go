@@ -67,7 +67,7 @@ func (a *app) serve(ctx context.Context, s *service.Service, log *slog.Logger, a
 		}
 		log.Info("serving MCP", "address", l.Addr().String(), "url", c.Endpoint())
 		listener.Go(func() {
-			team := mcpserver.Team{Service: s, Config: a.config, Version: buildVersion(), Log: log}
+			team := mcpserver.TeamServer{Service: s, Config: a.config, Version: buildVersion(), Log: log}
 			if err := team.Serve(ctx, l); err != nil {
 				log.Error("the MCP listener has stopped", "error", err)
 			}

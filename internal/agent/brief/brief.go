@@ -23,9 +23,9 @@ import (
 )
 
 const (
-	// lateNews is the [periodic.Post.Late] of a brief. It is short, since the marks of all
+	// lookBack is the [periodic.Post.LookBack] of a brief. It is short, since the marks of all
 	// that a person can read are stored for that long.
-	lateNews = 2 * 24 * time.Hour
+	lookBack = 2 * 24 * time.Hour
 	// longestWait is how long a brief waits for channels in which it has found nothing to tell.
 	longestWait = time.Hour
 )
@@ -127,7 +127,7 @@ func (s *Sender) send(ctx context.Context, user chat.UserID, schedule storage.Di
 		return err
 	}
 	post := periodic.Post{
-		Name: "brief " + string(user), Schedule: schedule, Zone: periodic.Zone(schedule, account.Zone), Late: lateNews,
+		Name: "brief " + string(user), Schedule: schedule, Zone: periodic.Zone(schedule, account.Zone), LookBack: lookBack,
 		Send: func(ctx context.Context, post chat.Post) (err error) {
 			if post.Conversation, err = s.cfg.People.DM(ctx, user); errors.Is(err, person.ErrNoDM) {
 				return errors.Join(err, chat.ErrNoAccess)

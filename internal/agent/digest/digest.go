@@ -17,8 +17,8 @@ import (
 	"github.com/lorebot/lorebot/storage"
 )
 
-// lateNews is the [periodic.Post.Late] of a digest.
-const lateNews = 30 * 24 * time.Hour
+// lookBack is the [periodic.Post.LookBack] of a digest.
+const lookBack = 30 * 24 * time.Hour
 
 // Config is what a [Poster] needs.
 type Config struct {
@@ -75,7 +75,7 @@ func (p *Poster) postIfDue(ctx context.Context, channel chat.ChannelID) error {
 		return err
 	}
 	return periodic.Post{
-		Name: "digest " + channel.String(), Schedule: routine.Digest, Zone: periodic.Zone(routine.Digest, p.cfg.Location), Late: lateNews,
+		Name: "digest " + channel.String(), Schedule: routine.Digest, Zone: periodic.Zone(routine.Digest, p.cfg.Location), LookBack: lookBack,
 		Write: func(marks *news.Marks, now time.Time) (string, error) {
 			digest, err := news.Reader{Memory: p.cfg.Memory, Store: p.cfg.Store}.Digest(channel, marks, now)
 			return p.cfg.RenameCommands(digest.Markdown()), err

@@ -41,8 +41,8 @@ type Rules struct {
 	Documents, DescribeImages bool
 	// MaxBytes is the size of the largest file. Zero is the default of package document.
 	MaxBytes int64
-	// Patience is how long a question waits for files. Zero is 20 seconds.
-	Patience time.Duration
+	// MaxWait is how long a question waits for files. Zero is 20 seconds.
+	MaxWait time.Duration
 	// Pauses come between the tries of one file, after which it is given up. Nil is seven hours in all.
 	Pauses []time.Duration
 }

@@ -191,7 +191,7 @@ func TestAQuestionsFileGoesFirstAndIsAwaitedOnlyBriefly(t *testing.T) {
 		r.want(old, storage.FileWaiting, "", 2)
 
 		r.post(chat.File{Name: "hangs"}, storage.Live, 0)
-		if got := waited(); got != defaultPatience {
+		if got := waited(); got != defaultMaxWait {
 			t.Errorf("the question waited %s for a file that hangs", got)
 		}
 	})

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	defaultPatience = 20 * time.Second
+	defaultMaxWait = 20 * time.Second
 	// A file was just posted if it is among a conversation's last recentMessages, and
 	// at most justPosted older than the question.
 	recentMessages = 10
@@ -31,13 +31,13 @@ const (
 )
 
 // Prepare gets the files that a question may be about ready, and returns the images to show
-// with it. It waits for [Rules.Patience] at most. The answer can do without either, so a
+// with it. It waits for [Rules.MaxWait] at most. The answer can do without either, so a
 // failure is only logged.
 func (f *Fetcher) Prepare(ctx context.Context, question chat.Message) []chat.AttachedImage {
 	if f.cfg.Source == nil {
 		return nil
 	}
-	waiting, cancel := context.WithTimeout(ctx, cmp.Or(f.cfg.Rules.Patience, defaultPatience))
+	waiting, cancel := context.WithTimeout(ctx, cmp.Or(f.cfg.Rules.MaxWait, defaultMaxWait))
 	defer cancel()
 	referred, err := f.referredTo(question)
 	var images []chat.AttachedImage

@@ -33,9 +33,9 @@ type Post struct {
 	Name     string
 	Schedule storage.Digest
 	Zone     *time.Location
-	// Late is how long before the last post something may have been said, and still be
-	// told if it reaches the ledger only now.
-	Late time.Duration
+	// LookBack is how far before the last post the next one looks, for entries that reached
+	// the ledger late.
+	LookBack time.Duration
 
 	// Write returns its Markdown, which is sent only if the marks then have news.
 	Write func(marks *news.Marks, now time.Time) (string, error)
@@ -52,7 +52,7 @@ func (p Post) Make(ctx context.Context) error {
 	if triedSince.IsZero() {
 		progress.Tried = time.Now()
 	}
-	progress = Progress(progress, progress.Tried)
+	progress = repair(progress, progress.Tried)
 	marks := news.NewMarks(progress)
 	markdown, err := p.Write(marks, progress.Tried.In(p.Zone))
 	if err != nil {
@@ -78,7 +78,7 @@ func (p Post) Make(ctx context.Context) error {
 	}
 	// Counted from when it was due, so that a clock that jumps ahead skips nothing.
 	if refusal == nil && !progress.Next.After(progress.Tried) {
-		next.Since = worker.Later(progress.Since, progress.Next.Add(-p.Late))
+		next.Since = worker.Later(progress.Since, progress.Next.Add(-p.LookBack))
 	}
 	_, err = p.save(next)
 	return errors.Join(refusal, err)

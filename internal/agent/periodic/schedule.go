@@ -15,14 +15,14 @@ func Start(wanted, old storage.Digest, now time.Time) storage.Digest {
 	wanted.Next, wanted.Since = NextTime(wanted, now), now.AddDate(0, 0, -wanted.Days())
 	wanted.Widened = wanted.Since
 	if !old.Next.IsZero() { // a new time neither repeats news nor skips any
-		old = Progress(old, now)
+		old = repair(old, now)
 		wanted.Since, wanted.Widened, wanted.Told = old.Since, old.Widened, old.Told
 	}
 	return wanted
 }
 
-// Progress returns a stored schedule as it is to be read now.
-func Progress(schedule storage.Digest, now time.Time) storage.Digest {
+// repair fills in what a schedule of format 1 lacks, and resets the times that lie in the future.
+func repair(schedule storage.Digest, now time.Time) storage.Digest {
 	const longAgo = -30 // days
 	if schedule.Widened.IsZero() {
 		schedule.Widened = schedule.Next.AddDate(0, 0, -schedule.Days()) // when the last post was due

@@ -118,7 +118,7 @@ func (w *Watcher) remind(ctx context.Context, m chat.Message) error {
 	post := chat.Post{
 		Conversation: replyIn,
 		ReplyTo:      m.ID,
-		Reply:        chat.Reply{Markdown: view.Reminder(entry, elsewhere)},
+		Reply:        chat.Reply{Markdown: view.WatchReminder(entry, elsewhere)},
 		Key:          "reminder " + m.Conversation.Channel.String() + " " + string(m.ID),
 	}
 	if !elsewhere {

@@ -51,6 +51,7 @@ func detailsOf(d *memory.Details, excerpt func(string) string) *details {
 
 // readMessage returns as much of a message as is read at a time, from one character on. The
 // count runs through its own text and then its forwards. Next is where the rest starts, or 0.
+// Memory counts from_character in the same way when it reads for Lorebot's own model.
 func readMessage(f memory.Finding, from int) (shown message, next int) {
 	from, length, passed := max(from, 0), longestPassage, 0
 	if f.Details != nil {

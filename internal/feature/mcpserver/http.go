@@ -35,8 +35,8 @@ const hashKey = "hash"
 // errInternal stands in for an error that may name a file, or a channel that the reader cannot see.
 var errInternal = errors.New("something went wrong in Lorebot; its log tells the operator what")
 
-// Team serves each holder of a token what that person can read, over streamable HTTP.
-type Team struct {
+// TeamServer serves each holder of a token what that person can read, over streamable HTTP.
+type TeamServer struct {
 	Service *service.Service // which is being served, so that its platforms can be asked
 	Config  config.Config
 	Version string
@@ -45,7 +45,7 @@ type Team struct {
 
 // Serve answers requests until ctx ends, and closes the listener. When it returns,
 // no call is using the store.
-func (t Team) Serve(ctx context.Context, l net.Listener) error {
+func (t TeamServer) Serve(ctx context.Context, l net.Listener) error {
 	defer l.Close()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -77,12 +77,12 @@ func (t Team) Serve(ctx context.Context, l net.Listener) error {
 }
 
 // handler returns the checks that a request passes, in front of the protocol. Calls end with ctx.
-func (t Team) handler(ctx context.Context, s *Server) (http.Handler, error) {
+func (t TeamServer) handler(ctx context.Context, s *Server) (http.Handler, error) {
 	protocol, err := s.protocol(t.Version)
 	if err != nil {
 		return nil, err
 	}
-	protocol.AddReceivingMiddleware(t.bound(ctx))
+	protocol.AddReceivingMiddleware(t.guardCalls(ctx))
 	// Without sessions, each request stands on its own token, and nothing outlives or crosses one.
 	var handler http.Handler = mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return protocol }, &mcp.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, PropagateRequestCancellation: true, MaxRequestBodyBytes: largestRequest,
@@ -95,7 +95,7 @@ func (t Team) handler(ctx context.Context, s *Server) (http.Handler, error) {
 }
 
 // verify is an [auth.TokenVerifier]. The text of its error is sent to the client.
-func (t Team) verify(_ context.Context, bearer string, _ *http.Request) (*auth.TokenInfo, error) {
+func (t TeamServer) verify(_ context.Context, bearer string, _ *http.Request) (*auth.TokenInfo, error) {
 	found, err := t.Service.FindToken(token.HashOf(secret.String(bearer)))
 	switch {
 	case errors.Is(err, token.ErrEnded):
@@ -108,9 +108,9 @@ func (t Team) verify(_ context.Context, bearer string, _ *http.Request) (*auth.T
 	return &auth.TokenInfo{UserID: holder, Expiration: found.Expires, Extra: map[string]any{hashKey: found.Hash}}, nil
 }
 
-// bound ends each call in time, and at a shutdown. The SDK runs a call apart from its
+// guardCalls ends each call in time, and at a shutdown. The SDK runs a call apart from its
 // request, where a panic would stop the whole bot.
-func (t Team) bound(serving context.Context) mcp.Middleware {
+func (t TeamServer) guardCalls(serving context.Context) mcp.Middleware {
 	return func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (_ mcp.Result, err error) {
 			ctx, cancel := context.WithTimeout(ctx, callTimeout)

@@ -44,7 +44,7 @@ func (tm *team) handler() http.Handler {
 	must(tm.t, err)
 	tm.t.Cleanup(func() { running.Close() })
 	s := &Server{config: tm.config, log: log, running: running, calls: semaphore.NewWeighted(mostCalls)}
-	handler, err := Team{Service: running, Config: tm.config, Log: log}.handler(tm.t.Context(), s)
+	handler, err := TeamServer{Service: running, Config: tm.config, Log: log}.handler(tm.t.Context(), s)
 	must(tm.t, err)
 	return handler
 }
@@ -168,7 +168,7 @@ func TestAHolderIsNotToldOfInternalErrors(t *testing.T) {
 func TestACallEndsInTimeAndCannotStopTheServer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		serving, stop := context.WithCancel(t.Context())
-		bound := Team{Log: slog.New(slog.DiscardHandler)}.bound(serving)
+		bound := TeamServer{Log: slog.New(slog.DiscardHandler)}.guardCalls(serving)
 		stalls := bound(func(ctx context.Context, _ string, _ mcp.Request) (mcp.Result, error) {
 			<-ctx.Done()
 			return nil, ctx.Err()

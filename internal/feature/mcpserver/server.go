@@ -4,7 +4,7 @@
 // The same tools are served in two ways. [Server.Serve] speaks on a pair of streams, and
 // shows the public channels. Each of its calls connects to the store afresh and lets go of
 // it before it returns, so that a bot can start, stop or vacuum while an editor keeps it
-// running. [Team.Serve] speaks HTTP inside a running bot, and shows each holder of a token
+// running. [TeamServer.Serve] speaks HTTP inside a running bot, and shows each holder of a token
 // what that person can read at the time of the call.
 //
 // Results are JSON, in which chat text is only ever the value of a field.
@@ -42,7 +42,7 @@ type Server struct {
 	config config.Config
 	log    *slog.Logger
 	calls  *semaphore.Weighted
-	// running is set for a [Team], whose every call must come with a token.
+	// running is set for a [TeamServer], whose every call must come with a token.
 	running *service.Service
 }
 

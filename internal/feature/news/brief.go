@@ -17,7 +17,7 @@ const briefTasks, briefUpdates = 5, 7
 // only if the marks then have news. Now is in the brief's time zone.
 func (r Reader) Brief(scope memory.Scope, reader chat.Author, marks *Marks, now time.Time, size int) (brief view.Brief, err error) {
 	brief = view.Brief{Weekly: marks.progress.Weekly, Day: now}
-	s := sieve{marks: marks, now: now, reader: reader.ID}
+	f := finder{marks: marks, now: now, reader: reader.ID}
 	if brief.Questions, err = r.newQuestions(scope, reader, marks, now); err != nil {
 		return brief, err
 	}
@@ -25,15 +25,15 @@ func (r Reader) Brief(scope memory.Scope, reader chat.Author, marks *Marks, now 
 	if err != nil {
 		return brief, err
 	}
-	brief.Tasks, brief.MoreTasks = s.dueTasks(tasks)
+	brief.Tasks, brief.MoreTasks = f.dueTasks(tasks)
 	entries, err := r.Memory.Select(scope, memory.ListQuery{Since: marks.progress.Since})
 	if err != nil {
 		return brief, err
 	}
-	items := slices.DeleteFunc(rank(s.sift(entries), reader), func(it item) bool {
+	items := slices.DeleteFunc(rank(f.itemsIn(entries), reader), func(it item) bool {
 		return slices.ContainsFunc(brief.Tasks, func(task memory.Entry) bool { return task.ID == label(it.entry) })
 	})
-	// What a command can show is cut before what only the brief tells.
+	// Updates are cut first, then tasks. Questions go last, since no command lists them.
 	for shown := min(len(items), briefUpdates); ; {
 		brief.MoreUpdates = len(items) - shown
 		if brief.Channels, err = r.showGroups(scope, byChannel(items[:shown]), shown, shown); err != nil {
@@ -54,15 +54,15 @@ func (r Reader) Brief(scope memory.Scope, reader chat.Author, marks *Marks, now 
 }
 
 // dueTasks returns a few of the tasks that are overdue or due by the next brief, and counts the
-// rest. It is given the earliest due first, and keeps that order. A task is news on the last
-// brief by its day, and on the first after. Otherwise it is only shown if there is room.
-func (s sieve) dueTasks(tasks []memory.Entry) (shown []memory.Entry, others int) {
-	nextBrief := s.now.AddDate(0, 0, s.marks.progress.Days()).Format(time.DateOnly)
+// rest. Tasks come and go the earliest due first. A task is news twice: in the last brief
+// before it is overdue, and in the first after. In the others it is shown if there is room.
+func (f finder) dueTasks(tasks []memory.Entry) (shown []memory.Entry, others int) {
+	nextBrief := f.now.AddDate(0, 0, f.marks.progress.Days()).Format(time.DateOnly)
 	var fresh, known []memory.Entry
 	for _, task := range tasks {
-		switch what, state := s.deadline(task.Due); {
+		switch what, state := f.deadline(task.Due); {
 		case what == 0:
-		case task.Due < nextBrief && s.marks.tell(task.ID+" "+state):
+		case task.Due < nextBrief && f.marks.tell(task.ID+" "+state):
 			fresh = append(fresh, task)
 		default:
 			known = append(known, task)

@@ -24,9 +24,9 @@ func (r Reader) Digest(channel chat.ChannelID, marks *Marks, now time.Time) (vie
 	if err != nil {
 		return digest, err
 	}
-	s := sieve{marks: marks, now: now}
-	items := s.sift(entries)
-	if digest.Updates, err = r.show(scope, append(items, s.openWork(entries, items)...)); err != nil {
+	f := finder{marks: marks, now: now}
+	items := f.itemsIn(entries)
+	if digest.Updates, err = r.show(scope, append(items, f.openWork(entries, items)...)); err != nil {
 		return digest, err
 	}
 	here := scope.Narrow(func(c storage.Channel) bool { return c.ID == channel })
@@ -37,13 +37,13 @@ func (r Reader) Digest(channel chat.ChannelID, marks *Marks, now time.Time) (vie
 
 // openWork returns the open problems, and the goals that are due soon or overdue, less those that are
 // listed already. Every digest has them, but only a goal that has just become due or overdue is news.
-func (s sieve) openWork(entries []storage.Entry, listed []item) (work []item) {
+func (f finder) openWork(entries []storage.Entry, listed []item) (work []item) {
 	isListed := map[storage.EntryID]bool{}
 	for _, it := range listed {
 		isListed[it.entry.ID] = true
 	}
 	for _, entry := range entries {
-		if !entry.Standing() || entry.Lapsed(s.now.Format(time.DateOnly)) {
+		if !entry.Standing() || entry.Lapsed(f.now.Format(time.DateOnly)) {
 			continue
 		}
 		it := item{entry: entry}
@@ -51,8 +51,8 @@ func (s sieve) openWork(entries []storage.Entry, listed []item) (work []item) {
 			it.what = view.StillOpen
 		}
 		if entry.Kind == storage.Goal {
-			if it.what, it.state = s.deadline(dueDay(entry)); it.what != 0 {
-				s.marks.tell(entryMark(entry, it.state))
+			if it.what, it.state = f.deadline(dueDay(entry)); it.what != 0 {
+				f.marks.tell(entryMark(entry, it.state))
 			}
 		}
 		if it.what != 0 && !isListed[entry.ID] {

@@ -16,8 +16,8 @@ const mostReplaced = 2
 
 // event is something that happened to an entry.
 type event struct {
-	what view.Happening
-	// state ends its mark.
+	what view.UpdateKind
+	// state names it in a mark, as "made" does in "D4 made". See [Marks].
 	state string
 	at    time.Time
 	by    chat.UserID // empty if time alone did it
@@ -25,24 +25,24 @@ type event struct {
 	isReworded bool
 }
 
-func eventOf(what view.Happening, state string, note storage.Note) event {
+func eventOf(what view.UpdateKind, state string, note storage.Note) event {
 	return event{what: what, state: state, at: note.At, by: note.By.ID}
 }
 
 // repeatable is [eventOf] for what can happen to an entry more than once.
-func repeatable(what view.Happening, state string, note storage.Note) event {
+func repeatable(what view.UpdateKind, state string, note storage.Note) event {
 	return eventOf(what, state+" "+strconv.FormatInt(note.At.Unix(), 10), note)
 }
 
-// item is an entry in the news, with the most telling of its events.
+// item is an entry in the news, with the most important of its events.
 type item struct {
 	event
 	entry    storage.Entry
 	replaces []storage.Entry
 }
 
-// sieve finds the news in entries.
-type sieve struct {
+// finder finds the news in entries.
+type finder struct {
 	marks *Marks
 	// now is in the zone whose days count.
 	now time.Time
@@ -50,12 +50,12 @@ type sieve struct {
 	reader chat.UserID
 }
 
-// sift returns the entries that have news, the latest first, and marks all that there is to tell of them.
-func (s sieve) sift(entries []storage.Entry) (items []item) {
+// itemsIn returns the entries that have news, the latest first, and adds a mark for each of their events.
+func (f finder) itemsIn(entries []storage.Entry) (items []item) {
 	for _, entry := range entries {
 		it := item{entry: entry}
-		for _, e := range s.eventsOf(entry) {
-			if s.reader != "" && e.by == s.reader || !s.marks.tell(entryMark(entry, e.state)) {
+		for _, e := range f.eventsOf(entry) {
+			if f.reader != "" && e.by == f.reader || !f.marks.tell(entryMark(entry, e.state)) {
 				continue
 			}
 			if it.what == 0 {
@@ -72,8 +72,8 @@ func (s sieve) sift(entries []storage.Entry) (items []item) {
 	return joinReplaced(items)
 }
 
-// eventsOf returns what has happened to an entry in the period, the most telling first.
-func (s sieve) eventsOf(entry storage.Entry) (events []event) {
+// eventsOf returns what has happened to an entry in the period, the most important first.
+func (f finder) eventsOf(entry storage.Entry) (events []event) {
 	if entry.Preference {
 		return nil
 	}
@@ -85,33 +85,34 @@ func (s sieve) eventsOf(entry storage.Entry) (events []event) {
 	if entry.Kind == storage.Problem {
 		made.state = "open"
 	}
-	turn, turned := s.turnOf(entry)
-	isStanding := !turned || turn.what == view.Reopened
-	if turned && s.covers(entry, turn) {
-		events = append(events, turn)
-		s.marks.add(entryMark(entry, made.state)) // That is old news from now on, also if it stands again.
+	change, changed := f.lastStatusChange(entry)
+	isStanding := !changed || change.what == view.Reopened
+	if changed && f.covers(entry, change) {
+		events = append(events, change)
+		f.marks.add(entryMark(entry, made.state)) // That is old news from now on, also if it stands again.
 	} else if isStanding {
 		events = append(events, made)
 	}
 	if isStanding {
 		events = append(events, changesOf(entry, statement)...)
 	}
-	return slices.DeleteFunc(events, func(e event) bool { return !s.covers(entry, e) })
+	return slices.DeleteFunc(events, func(e event) bool { return !f.covers(entry, e) })
 }
 
-// covers reports whether an event is late enough to be told.
-func (s sieve) covers(entry storage.Entry, e event) bool {
-	progress := s.marks.progress
+// covers reports whether an event is late enough to be told. A schedule of format 1 has marks
+// only for the events in wasAlwaysTold, so any other must also follow [storage.Digest.Widened].
+func (f finder) covers(entry storage.Entry, e event) bool {
+	progress := f.marks.progress
 	wasAlwaysTold := e.what == view.Made && (entry.Kind == storage.Decision || entry.Kind == storage.Problem) ||
 		e.what == view.Replaced && entry.Kind == storage.Decision
 	return e.at.After(progress.Since) && (wasAlwaysTold || e.at.After(progress.Widened))
 }
 
-// turnOf returns the event by which an entry last stopped holding, or came to hold again.
-func (s sieve) turnOf(entry storage.Entry) (turn event, found bool) {
-	if entry.Lapsed(s.now.Format(time.DateOnly)) {
+// lastStatusChange returns the event by which an entry last stopped holding, or came to hold again.
+func (f finder) lastStatusChange(entry storage.Entry) (_ event, found bool) {
+	if entry.Lapsed(f.now.Format(time.DateOnly)) {
 		until, _ := entry.Latest(storage.Limited)
-		day, _ := time.ParseInLocation(time.DateOnly, until.Text, s.now.Location())
+		day, _ := time.ParseInLocation(time.DateOnly, until.Text, f.now.Location())
 		return event{what: view.Lapsed, state: "lapsed " + until.Text, at: day}, true
 	}
 	switch note, _ := entry.Ending(); note.Act {
@@ -180,13 +181,13 @@ func joinReplaced(items []item) []item {
 	return slices.DeleteFunc(items, func(it item) bool { return joined[it.entry.ID] })
 }
 
-// deadline returns whether a day, given as YYYY-MM-DD, has passed or comes by the next
-// post, and the state that marks it so. It returns zero for any other day, and for none.
-func (s sieve) deadline(day string) (what view.Happening, state string) {
+// deadline returns Overdue for a due date that has passed, DueSoon for one that comes by the
+// next post, and otherwise zero. The date is YYYY-MM-DD or empty. State is as in [event].
+func (f finder) deadline(day string) (what view.UpdateKind, state string) {
 	switch {
-	case day == "" || day > s.now.AddDate(0, 0, s.marks.progress.Days()).Format(time.DateOnly):
+	case day == "" || day > f.now.AddDate(0, 0, f.marks.progress.Days()).Format(time.DateOnly):
 		return 0, ""
-	case day < s.now.Format(time.DateOnly):
+	case day < f.now.Format(time.DateOnly):
 		return view.Overdue, "overdue " + day
 	}
 	return view.DueSoon, "due " + day

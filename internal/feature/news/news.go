@@ -51,7 +51,7 @@ func (r Reader) show(scope memory.Scope, items []item) ([]view.Update, error) {
 }
 
 // newQuestions returns the questions with no reply that were not told before, newest
-// first. It marks only the others, since the caller may have no room for them all.
+// first. The caller marks those that it has room for. Those told before keep their marks.
 func (r Reader) newQuestions(scope memory.Scope, putTo chat.Author, marks *Marks, now time.Time) ([]memory.Source, error) {
 	// A question outlasts the next post, in case that was too soon for it or had no room.
 	const extraDays = 2

@@ -19,8 +19,8 @@ const (
 	rule                         // a decision or a constraint
 	reversal                     // one of those that no longer holds as it was known
 
-	// concern is added if the reader owns the entry or had a part in it.
-	concern = 2
+	// personalBonus is added if the reader owns the entry or had a part in it.
+	personalBonus = 2
 )
 
 func (it item) importance() importance {
@@ -53,11 +53,11 @@ func (it item) concerns(person chat.Author) bool {
 
 // rank returns items with the most important to a reader first. Equals keep their order.
 func rank(items []item, reader chat.Author) []item {
-	var levels [reversal + concern + 1][]item
+	var levels [reversal + personalBonus + 1][]item
 	for _, it := range items {
 		level := it.importance()
 		if it.concerns(reader) {
-			level += concern
+			level += personalBonus
 		}
 		levels[level] = append(levels[level], it)
 	}

@@ -25,7 +25,7 @@ func (r Reader) Summary(scope memory.Scope, reader chat.Author, since, now time.
 	if err != nil {
 		return news, err
 	}
-	items := sieve{marks: NewMarks(storage.Digest{Since: since}), now: now}.sift(entries)
+	items := finder{marks: NewMarks(storage.Digest{Since: since}), now: now}.itemsIn(entries)
 	items = slices.DeleteFunc(items, func(it item) bool { // What they said in a DM is no news to them.
 		return it.by == reader.ID && scope.Name(it.entry.Conversation.Channel) == ""
 	})

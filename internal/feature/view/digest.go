@@ -61,7 +61,7 @@ func periodicTitle(name string, weekly bool, day time.Time) string {
 func (u Update) section() string {
 	switch kind := u.Entry.Kind; {
 	case u.What != Made:
-		return map[Happening]string{
+		return map[UpdateKind]string{
 			Changed: "CHANGED", Replaced: "REPLACED", Withdrawn: "WITHDRAWN OR DROPPED", Lapsed: "LAPSED", Resolved: "RESOLVED",
 			Reopened: "REOPENED", DueSoon: "DUE SOON", Overdue: "OVERDUE", StillOpen: "OPEN PROBLEMS",
 		}[u.What]

@@ -12,12 +12,9 @@ import (
 // and under that its reason and whatever else is known.
 func Entry(entry memory.Entry) string { return item(entry, cite(entry.Source)) }
 
+// item is [Entry] with a given citation.
 func item(entry memory.Entry, citation string) string {
-	return itemWith(entry, citation, Highlights(entry))
-}
-
-// itemWith shows an entry with some of the events of its history.
-func itemWith(entry memory.Entry, citation string, events []Event) string {
+	events := Highlights(entry)
 	var history []string
 	for _, event := range events {
 		history = append(history, markdown.Escape(event.Label())+" by "+citeFor(entry, event.Source)+labelled(": ", event.Why()))

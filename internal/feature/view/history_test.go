@@ -125,7 +125,7 @@ func TestASearchSaysWhatNoLongerHolds(t *testing.T) {
 }
 
 func TestAReminderSaysWhoSettledTheEntry(t *testing.T) {
-	wantShown(t, withoutLinks(view.Reminder(story.New(t).Explain("D1").Entry, false)), `
+	wantShown(t, withoutLinks(view.WatchReminder(story.New(t).Explain("D1").Entry, false)), `
 This may go against a standing decision:
 
 - D1 Moor with chain — Eli, 2 Mar 2026

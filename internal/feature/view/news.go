@@ -26,7 +26,7 @@ func (c ChannelNews) name() string {
 func (c ChannelNews) list() []string {
 	list := make([]string, len(c.Updates))
 	for i, update := range c.Updates {
-		list[i] = update.inShort()
+		list[i] = update.standalone()
 	}
 	if c.Omitted > 0 {
 		list = append(list, "- *and "+number(c.Omitted)+" more*")

@@ -11,15 +11,15 @@ import (
 	"github.com/lorebot/lorebot/storage"
 )
 
-// Happening is why an entry is in the news.
-type Happening uint8
+// UpdateKind is why an entry is in the news.
+type UpdateKind uint8
 
-// The happenings.
+// The kinds of update.
 const (
-	Made      Happening = iota + 1
-	Changed             // it got another wording, owner or date
-	Replaced            // by an entry that is not in the same news
-	Withdrawn           // or dropped
+	Made      UpdateKind = iota + 1
+	Changed              // it got another wording, owner or date
+	Replaced             // by an entry that is not in the same news
+	Withdrawn            // or dropped
 	Lapsed
 	Resolved
 	Reopened
@@ -30,7 +30,7 @@ const (
 
 // Update is one entry in the news.
 type Update struct {
-	What  Happening
+	What  UpdateKind
 	Entry memory.Entry
 	// Was is its former wording, if the change of that is news.
 	Was string
@@ -51,7 +51,7 @@ func (u Update) before() []string {
 func (u Update) inSection() string {
 	switch u.What {
 	case Changed, Replaced:
-		return u.inShort()
+		return u.standalone()
 	case DueSoon, Overdue, StillOpen: // These come again and again, and so take one line.
 		open := memory.Entry{Owner: u.Entry.Owner, Due: u.Entry.Due}
 		return "- " + id(u.Entry.ID) + " " + shortText(u.Entry) + " — " + joinPresent(" · ", particulars(open), cite(u.Entry.Source))
@@ -59,8 +59,8 @@ func (u Update) inSection() string {
 	return u.withLabel("")
 }
 
-// inShort shows an update under no heading, so it says itself what happened.
-func (u Update) inShort() string { return u.withLabel("*(" + u.label(u.event()) + ")*") }
+// standalone shows an update under no heading, so it says itself what happened.
+func (u Update) standalone() string { return u.withLabel("*(" + u.label(u.event()) + ")*") }
 
 // withLabel shows an update as a list item, whose link is to its event.
 func (u Update) withLabel(label string) string {

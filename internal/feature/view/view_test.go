@@ -174,7 +174,7 @@ func TestChatTextStaysTextInEveryField(t *testing.T) {
 		channels := []view.ChannelNews{{Name: text, Updates: updates}, {Name: text, Omitted: 1}}
 		return markdown.Plain(view.Overview(memory.Overview{Channel: text, Entries: entries, Recaps: []memory.Recap{{Text: text}}}) + "\n\n" +
 			view.Explanation(memory.Explanation{Entry: entry}) + "\n\n" +
-			view.Explanation(memory.Explanation{Entry: rich}) + "\n\n" + view.Reminder(rich, true) + "\n\n" +
+			view.Explanation(memory.Explanation{Entry: rich}) + "\n\n" + view.WatchReminder(rich, true) + "\n\n" +
 			view.Digest{Updates: updates, Questions: []memory.Source{source}}.Markdown() + "\n\n" + view.News{Channels: channels}.Markdown() + "\n\n" +
 			view.Brief{Channels: channels, Tasks: entries, Questions: []memory.Source{source}}.Markdown() + "\n\n" +
 			view.Results(memory.Results{Entries: entries, Messages: []memory.Hit{{Source: source}}}))

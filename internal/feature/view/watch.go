@@ -5,9 +5,9 @@ import (
 	"github.com/lorebot/lorebot/storage"
 )
 
-// Reminder points out an entry that a proposal seems to go against. One from
+// WatchReminder points out an entry that a proposal seems to go against. One from
 // elsewhere names its channel, since only there can it be changed.
-func Reminder(entry memory.Entry, elsewhere bool) string {
+func WatchReminder(entry memory.Entry, elsewhere bool) string {
 	kind := "decision"
 	if entry.Kind == storage.Constraint {
 		kind = "constraint"

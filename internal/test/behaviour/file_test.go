@@ -93,8 +93,8 @@ func (w *world) startReadingFiles() {
 	w.t.Helper()
 	w.useModel(readsFiles)
 	w.options.Files.Documents = true
-	if w.options.Files.Patience == 0 {
-		w.options.Files.Patience = *patience
+	if w.options.Files.MaxWait == 0 {
+		w.options.Files.MaxWait = *patience
 	}
 	w.start()
 }
@@ -221,7 +221,7 @@ func TestABrokenFileKeepsItsNameAndTheAskerIsToldWhy(t *testing.T) {
 
 func TestTalkFlowsWhileADownloadHangsAndARestartResumesIt(t *testing.T) {
 	onBoth(t, func(w *world) {
-		w.options.Files.Patience = 50 * time.Millisecond
+		w.options.Files.MaxWait = 50 * time.Millisecond
 		w.startReadingFiles()
 		w.HangDownload()
 		hung, _ := w.PostFile(w.general, w.ana, "the lease", "lease.txt", []byte(deposit))

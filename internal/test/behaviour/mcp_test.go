@@ -63,7 +63,7 @@ func (w *mcpWorld) serve() {
 
 	ctx, cancel := context.WithCancel(context.Background())
 	s, adapter, served := w.service, w.Adapter(log), make(chan error)
-	team := mcpserver.Team{Service: s, Config: w.config, Version: "test", Log: log}
+	team := mcpserver.TeamServer{Service: s, Config: w.config, Version: "test", Log: log}
 	go func() { served <- s.Serve(ctx, adapter) }()
 	go func() { served <- team.Serve(ctx, l) }()
 	w.stop = sync.OnceFunc(func() {
