@@ -118,17 +118,17 @@ func (a *asker) locate(ctx context.Context, id string) (p place, isCurrent bool,
 		}
 	}
 	if _, isCached := v.cache.guild(ch.GuildID); isCached || ch.GuildID == "" {
-		p, err = v.surround(ctx, ch)
+		p, err = v.placeOf(ctx, ch)
 	} else {
-		p, err = a.surroundInGap(ctx, ch)
+		p, err = a.placeInGap(ctx, ch)
 	}
 	return p, isCurrent, err
 }
 
-// surroundInGap fetches a guild that is not cached whole, so that a question asked during
+// placeInGap fetches a guild that is not cached whole, so that a question asked during
 // a gap costs requests for each guild and not for each channel. Where a list cannot be had,
 // each of its channels is asked for.
-func (a *asker) surroundInGap(ctx context.Context, ch channel) (place, error) {
+func (a *asker) placeInGap(ctx context.Context, ch channel) (place, error) {
 	if _, ok := a.fetched.cache.guild(ch.GuildID); !ok {
 		var g guild
 		if err := a.try(func() (err error) { g, err = a.fetched.guild(ctx, ch.GuildID); return err }); err != nil {
@@ -142,7 +142,7 @@ func (a *asker) surroundInGap(ctx context.Context, ch channel) (place, error) {
 		threads, _ := a.adapter.activeThreads(ctx, ch.GuildID)
 		a.fetched.cache.putChannels(ch.GuildID, threads...)
 	}
-	return a.fetched.surround(ctx, ch)
+	return a.fetched.placeOf(ctx, ch)
 }
 
 // try makes a look-up, unless too many have failed. A refusal is an answer, and no failure.

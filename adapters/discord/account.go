@@ -52,7 +52,7 @@ func (a *Adapter) Account(ctx context.Context, person chat.UserID) (chat.Account
 func (v view) guildsToAsk(ctx context.Context, userID string) (ids []string, doubt error) {
 	available, unavailable := v.cache.guildIDs()
 	if len(available)+len(unavailable) == 0 {
-		listed, err := v.listGuilds(ctx)
+		listed, err := v.adapter.listGuilds(ctx)
 		if err == nil || errors.Is(err, chat.ErrNoAccess) {
 			err = errGuildsInDoubt
 		}

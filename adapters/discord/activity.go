@@ -29,11 +29,11 @@ func (v view) activityIn(ctx context.Context, g guild) (*activity, error) {
 		return known, nil
 	}
 	found := &activity{asked: time.Now(), lastMessage: map[string]string{}}
-	channels, err := v.guildChannels(ctx, g.ID)
+	channels, err := v.adapter.guildChannels(ctx, g.ID)
 	if err != nil {
 		return nil, err
 	}
-	if found.threads, err = v.activeThreads(ctx, g.ID); err != nil {
+	if found.threads, err = v.adapter.activeThreads(ctx, g.ID); err != nil {
 		return nil, err
 	}
 	for _, ch := range slices.Concat(channels, found.threads) {
@@ -61,7 +61,7 @@ func (v view) threadsOf(ctx context.Context, p place) ([]channel, error) {
 	case err != nil:
 		return nil, err
 	case a == nil:
-		if listed, err = v.activeThreads(ctx, p.GuildID); err != nil {
+		if listed, err = v.adapter.activeThreads(ctx, p.GuildID); err != nil {
 			return nil, err
 		}
 	default:

@@ -17,7 +17,7 @@ func (a *Adapter) Describe(ctx context.Context, id chat.ChannelID) (chat.Channel
 	if err != nil {
 		return chat.Channel{}, err
 	}
-	p, err := a.view().surround(ctx, ch) // A gap may have begun meanwhile.
+	p, err := a.view().placeOf(ctx, ch) // A gap may have begun meanwhile.
 	if err != nil {
 		return chat.Channel{}, err
 	}

@@ -50,7 +50,7 @@ func (d *draft) stream(ctx context.Context, finishing <-chan struct{}) {
 		select {
 		case <-finishing:
 			return
-		case <-time.After(p.options.EditInterval):
+		case <-time.After(p.adapter.options.EditInterval):
 		}
 		text := d.latest.Swap(nil)
 		if text == nil {
@@ -58,7 +58,7 @@ func (d *draft) stream(ctx context.Context, finishing <-chan struct{}) {
 		}
 		if first := render(chat.Reply{Markdown: cmp.Or(*text, placeholder)})[0]; first.Content != p.sent[0].Content {
 			if err := p.edit(ctx, 0, first, true); err != nil {
-				p.log.Debug("draft update skipped", "error", err)
+				p.adapter.log.Debug("draft update skipped", "error", err)
 				if failed, ok := errors.AsType[*apiError](err); !ok || failed.status >= http.StatusTooManyRequests {
 					d.latest.CompareAndSwap(nil, text) // tried again, since what is shown may have been taken back
 				}

@@ -137,7 +137,7 @@ func (t *translator) homeOf(ctx context.Context, guildID, id string) (chat.Chann
 func (t *translator) enter(ctx context.Context, guildID, id string, who user) (place, error) {
 	if guildID == "" {
 		t.remember(channel{ID: id, Type: dmChannel, Recipients: []user{who}})
-		t.unlisted.retryDM(id)
+		t.adapter.unlisted.retryDM(id)
 	}
 	t.cache.locked(func() { delete(t.cache.refused, id) })
 	_, cached := t.cache.channel(id)
@@ -151,7 +151,7 @@ func (t *translator) enter(ctx context.Context, guildID, id string, who user) (p
 func (t *translator) interactionCreated(ctx context.Context, r *responder) {
 	if <-r.acknowledged; r.failure != nil {
 		// Discord has told the person that it failed, so it must have no effect.
-		t.log.Warn("cannot acknowledge an interaction", "error", r.failure)
+		t.adapter.log.Warn("cannot acknowledge an interaction", "error", r.failure)
 		return
 	}
 	who := r.User
@@ -159,8 +159,8 @@ func (t *translator) interactionCreated(ctx context.Context, r *responder) {
 		who = r.Member.User
 		who.Member = r.Member
 	}
-	if dm, ok := t.unlisted.dmWith(who.ID); ok { // They may have opened their DMs for this.
-		t.unlisted.retryDM(dm)
+	if dm, ok := t.adapter.unlisted.dmWith(who.ID); ok { // They may have opened their DMs for this.
+		t.adapter.unlisted.retryDM(dm)
 	}
 	// Commands also work where the bot cannot see. Nothing is described there.
 	r.Channel.ID = r.ChannelID
@@ -197,7 +197,7 @@ func (t *translator) mentionsIn(ctx context.Context, p place, text string, d int
 		m, isKnown := d.Resolved.Members[id], false
 		if m.User, isKnown = d.Resolved.Users[id]; !isKnown && p.GuildID != "" {
 			var err error
-			m, err = t.member(ctx, p.GuildID, id)
+			m, err = t.adapter.member(ctx, p.GuildID, id)
 			isKnown = err == nil
 		}
 		if isKnown {

@@ -85,7 +85,7 @@ func (v view) addressOf(ctx context.Context, said chat.Message, id chat.FileID) 
 	if ch.Type.isForum() { // Its own messages each open a post, and live inside it.
 		ch.ID = string(said.ID)
 	}
-	m, err := v.fetchMessage(ctx, ch.ID, string(said.ID))
+	m, err := v.adapter.fetchMessage(ctx, ch.ID, string(said.ID))
 	switch {
 	case hasCode(err, discordgo.ErrCodeUnknownMessage):
 		return "", errFileGone
@@ -98,7 +98,7 @@ func (v view) addressOf(ctx context.Context, said chat.Message, id chat.FileID) 
 		}
 	}
 	if m.lacksContent() { // The file may only be withheld.
-		err = v.checkContentIntent(ctx)
+		err = v.adapter.checkContentIntent(ctx)
 	}
 	return "", cmp.Or[error](err, errFileGone)
 }

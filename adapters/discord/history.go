@@ -86,7 +86,7 @@ func (h history) checkReadable(ctx context.Context) error {
 		return errUnavailable
 	}
 	if p.guild.activity == nil { // The guild is not from the gateway.
-		self, err := h.member(ctx, p.GuildID, h.self)
+		self, err := h.adapter.member(ctx, p.GuildID, h.self)
 		if err != nil {
 			return err
 		}
@@ -109,7 +109,7 @@ func (h history) messages(ctx context.Context, after string) (page chat.HistoryP
 	if err != nil || certain && h.Cursor == "" && compareIDs(last, after) <= 0 {
 		return page, err
 	}
-	messages, err := h.messagesAfter(ctx, h.place.ID, after)
+	messages, err := h.adapter.messagesAfter(ctx, h.place.ID, after)
 	if err != nil {
 		return page, err
 	}
@@ -134,7 +134,7 @@ func (h history) checkEnd(ctx context.Context, after, last string) error {
 	if h.Cursor == "" || compareIDs(last, after) <= 0 {
 		return nil
 	}
-	_, err := get[struct{}](ctx, h.rest, "/channels/"+h.place.ID+"/messages/"+last)
+	_, err := get[struct{}](ctx, h.adapter.rest, "/channels/"+h.place.ID+"/messages/"+last)
 	if hasCode(err, discordgo.ErrCodeUnknownMessage) {
 		return nil
 	}
@@ -145,11 +145,11 @@ func (h history) checkEnd(ctx context.Context, after, last string) error {
 // text is withheld, since a page without them would pass for their deletion.
 func (h history) add(ctx context.Context, page *chat.HistoryPage, p place, messages ...message) error {
 	if slices.ContainsFunc(messages, func(m message) bool { return m.isSpoken() && m.lacksContent() }) {
-		if err := h.checkContentIntent(ctx); err != nil {
+		if err := h.adapter.checkContentIntent(ctx); err != nil {
 			return err
 		}
 	}
-	observeWebhooks(h.bridges, messages...)
+	observeWebhooks(h.adapter.bridges, messages...)
 	for _, m := range messages {
 		if h.tooLate(m.Time) || p.conversationOf(m.ID) != h.Conversation {
 			continue
@@ -166,7 +166,7 @@ func (h history) add(ctx context.Context, page *chat.HistoryPage, p place, messa
 		h.addNicknames(ctx, p, &m)
 		posted, err := h.read(ctx, p, h.self, m)
 		if err != nil {
-			h.log.Warn("dropped a message that cannot be read", "channel", p.ID, "message", m.ID, "error", err)
+			h.adapter.log.Warn("dropped a message that cannot be read", "channel", p.ID, "message", m.ID, "error", err)
 			continue
 		}
 		page.Messages = append(page.Messages, posted)
@@ -189,7 +189,7 @@ func (h history) archivedThreads(ctx context.Context, before string) (chat.Histo
 	if before != "" {
 		query.Set("before", before)
 	}
-	list, err := get[threadList](ctx, h.rest, "/channels/"+h.place.ID+"/threads/archived/public?"+query.Encode())
+	list, err := get[threadList](ctx, h.adapter.rest, "/channels/"+h.place.ID+"/threads/archived/public?"+query.Encode())
 	if err != nil {
 		return chat.HistoryPage{}, err
 	}
@@ -234,7 +234,7 @@ func (h history) addFirstMessage(ctx context.Context, page *chat.HistoryPage, po
 	if !h.place.Type.isForum() || h.tooEarly(idTime(post.ID)) {
 		return message{}, nil
 	}
-	first, err := h.fetchMessage(ctx, post.ID, post.ID)
+	first, err := h.adapter.fetchMessage(ctx, post.ID, post.ID)
 	switch {
 	case hasCode(err, discordgo.ErrCodeUnknownMessage), hasCode(err, discordgo.ErrCodeUnknownChannel):
 		page.Deleted = append(page.Deleted, chat.MessageID(post.ID))

@@ -15,8 +15,8 @@ var errUnavailable = errors.New("the server is unavailable")
 
 // view looks things up in one cache, and asks Discord for what that lacks.
 type view struct {
-	*Adapter
-	cache *cache
+	adapter *Adapter
+	cache   *cache
 }
 
 // view serves one call of the adapter's. It must not be kept, since a gap may follow.
@@ -28,7 +28,7 @@ func (v view) botID(ctx context.Context) (id string, err error) {
 	if id != "" {
 		return id, nil
 	}
-	bot, err := get[user](ctx, v.rest, "/users/@me")
+	bot, err := get[user](ctx, v.adapter.rest, "/users/@me")
 	if err == nil {
 		v.cache.locked(func() { v.cache.botID = bot.ID })
 	}
@@ -41,7 +41,7 @@ func (v view) locate(ctx context.Context, id string) (place, error) {
 	if err != nil {
 		return place{}, err
 	}
-	return v.surround(ctx, ch)
+	return v.placeOf(ctx, ch)
 }
 
 func (v view) channel(ctx context.Context, id string) (channel, error) {
@@ -58,7 +58,7 @@ func (v view) fetchChannel(ctx context.Context, id string) (channel, error) {
 	if time.Since(refused) < refusalLifetime {
 		return channel{}, fmt.Errorf("look up channel %s: %w", id, chat.ErrNoAccess)
 	}
-	ch, err := get[channel](ctx, v.rest, "/channels/"+id)
+	ch, err := get[channel](ctx, v.adapter.rest, "/channels/"+id)
 	if errors.Is(err, chat.ErrNoAccess) {
 		v.cache.locked(func() {
 			if len(v.cache.guilds) > 0 { // Only then would an event tell of new access.
@@ -69,8 +69,8 @@ func (v view) fetchChannel(ctx context.Context, id string) (channel, error) {
 	return ch, err
 }
 
-// surround finds a channel's guild and, for a thread, its parent.
-func (v view) surround(ctx context.Context, ch channel) (p place, err error) {
+// placeOf finds a channel's guild and, for a thread, its parent.
+func (v view) placeOf(ctx context.Context, ch channel) (p place, err error) {
 	p.channel = ch
 	if ch.Type.isThread() {
 		if p.parent, err = v.channel(ctx, ch.ParentID); err != nil {
@@ -87,7 +87,7 @@ func (v view) guild(ctx context.Context, id string) (guild, error) {
 	if g, ok := v.cache.guild(id); ok {
 		return g, nil
 	}
-	g, err := get[guild](ctx, v.rest, "/guilds/"+id)
+	g, err := get[guild](ctx, v.adapter.rest, "/guilds/"+id)
 	if err == nil && len(g.Roles) == 0 { // A whole guild has at least @everyone.
 		err = errUnavailable
 	}
@@ -114,7 +114,7 @@ func (v view) profile(ctx context.Context, guildID, userID string) user {
 	if known, ok := v.cache.profile(guildID, userID); ok {
 		return known
 	}
-	m, err := v.member(ctx, guildID, userID)
+	m, err := v.adapter.member(ctx, guildID, userID)
 	found := m.User
 	found.ID, found.Member = userID, &member{Nick: m.Nick}
 	if err == nil || hasCode(err, discordgo.ErrCodeUnknownMember) {

@@ -28,7 +28,7 @@ func (v view) read(ctx context.Context, p place, botID string, m message) (chat.
 		reader.botID = botID
 		repliesToBot := m.Type == replyMessage && m.Quoted != nil && m.Quoted.Author.ID == botID
 		said.Addressed = m.Type != pollResult && (p.Type.isDirect() || reader.mentionsBot(m.Content) || repliesToBot)
-	} else if v.isRelayed(ctx, p, m) {
+	} else if v.adapter.isRelayed(ctx, p, m) {
 		// They are not answered: nothing shows that they may read what an answer draws on.
 		said.Author.Role, m = chat.Person, m.asRelayed()
 	}
@@ -94,7 +94,7 @@ func (v view) authorOfForward(ctx context.Context, here place, m message) chat.A
 	}
 	ctx, cancel := context.WithTimeout(ctx, extraLookUpTimeout)
 	defer cancel()
-	original, err := v.fetchMessage(ctx, m.Reference.ChannelID, m.Reference.MessageID)
+	original, err := v.adapter.fetchMessage(ctx, m.Reference.ChannelID, m.Reference.MessageID)
 	if err != nil || len(original.Forwards) > 0 { // Whoever forwarded it before did not write it either.
 		return chat.Author{}
 	}
@@ -131,14 +131,14 @@ func (v view) titleOf(ctx context.Context, p place, botID string, m message) cha
 		defer cancel()
 		m = message{Author: v.profile(ctx, p.GuildID, p.OwnerID)}
 	}
-	if title.By = m.header(p, botID).Author; v.isRelayed(ctx, p, m) {
+	if title.By = m.header(p, botID).Author; v.adapter.isRelayed(ctx, p, m) {
 		title.By.Role = chat.Person
 	}
 	return title
 }
 
 func (v view) textReader(p place) textReader {
-	return textReader{roles: p.guild.Roles, zone: v.options.Location, channelName: func(id string) string {
+	return textReader{roles: p.guild.Roles, zone: v.adapter.options.Location, channelName: func(id string) string {
 		ch, _ := v.openChannel(p, id)
 		return ch.Name
 	}}

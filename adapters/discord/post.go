@@ -49,16 +49,16 @@ func (a *Adapter) IsForum(ctx context.Context, id chat.ChannelID) (bool, error) 
 // posting is a post and the messages that make it up. Each of those replies to
 // the one before, which lets a later process find them all.
 type posting struct {
-	*Adapter
-	post   chat.Post
-	target string // the Discord channel
-	sent   []message
+	adapter *Adapter
+	post    chat.Post
+	target  string // the Discord channel
+	sent    []message
 }
 
 // newPosting takes over the messages of an earlier try, if there was one.
 func (a *Adapter) newPosting(ctx context.Context, post chat.Post, opening string) (*posting, error) {
 	post.Key = cmp.Or(post.Key, rand.Text())
-	p := &posting{Adapter: a, post: post, target: targetOf(post.Conversation)}
+	p := &posting{adapter: a, post: post, target: targetOf(post.Conversation)}
 	if ch, _ := a.view().cache.channel(p.target); ch.Type.isForum() && post.ReplyTo != "" {
 		p.target = string(post.ReplyTo) // A forum takes no messages, but each of its own opens a thread.
 	}
@@ -70,12 +70,12 @@ func (a *Adapter) newPosting(ctx context.Context, post chat.Post, opening string
 
 // findEarlier searches the history, since Discord forgets a nonce within minutes.
 func (p *posting) findEarlier(ctx context.Context, opening string) error {
-	botID, err := p.view().botID(ctx)
+	botID, err := p.adapter.view().botID(ctx)
 	if err != nil {
 		return err
 	}
 	for after := idBefore(p.post.TriedSince.Add(-clockSkew)); ; {
-		page, err := p.messagesAfter(ctx, p.target, after)
+		page, err := p.adapter.messagesAfter(ctx, p.target, after)
 		if err != nil || len(page) == 0 {
 			return err
 		}
@@ -123,7 +123,7 @@ func (p *posting) show(ctx context.Context, parts []outgoing) error {
 		}
 	}
 	for _, surplus := range p.sent[len(parts):] {
-		if err := p.rest.do(ctx, request{method: http.MethodDelete, path: p.path() + "/" + surplus.ID}, nil); err != nil {
+		if err := p.adapter.rest.do(ctx, request{method: http.MethodDelete, path: p.path() + "/" + surplus.ID}, nil); err != nil {
 			return err
 		}
 	}
@@ -134,16 +134,16 @@ func (p *posting) show(ctx context.Context, parts []outgoing) error {
 func (p *posting) path() string { return "/channels/" + p.target + "/messages" }
 
 func (p *posting) create(ctx context.Context, part outgoing) error {
-	if p.unlisted.isClosed(p.target) {
+	if p.adapter.unlisted.isClosed(p.target) {
 		return fmt.Errorf("post to %s: the person takes no DMs: %w", p.target, chat.ErrNoAccess)
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s %d %s", p.target, len(p.sent), p.post.Key))
 	part.Nonce, part.EnforceNonce = hex.EncodeToString(sum[:12]), true
 	part.Reference.MessageID = p.replyTo()
 	var created message
-	if err := p.rest.do(ctx, request{method: http.MethodPost, path: p.path(), body: part}, &created); err != nil {
+	if err := p.adapter.rest.do(ctx, request{method: http.MethodPost, path: p.path(), body: part}, &created); err != nil {
 		if isClosedDM(err) {
-			p.unlisted.noteClosed(p.target)
+			p.adapter.unlisted.noteClosed(p.target)
 		}
 		return err
 	}
@@ -155,7 +155,7 @@ func (p *posting) edit(ctx context.Context, i int, part outgoing, bestEffort boo
 	p.sent[i].Content = "" // A failed edit may have taken effect.
 	r := request{method: http.MethodPatch, path: p.path() + "/" + p.sent[i].ID, body: part, bestEffort: bestEffort}
 	var edited message
-	if err := p.rest.do(ctx, r, &edited); err != nil {
+	if err := p.adapter.rest.do(ctx, r, &edited); err != nil {
 		return err
 	}
 	p.sent[i] = edited

@@ -39,7 +39,7 @@ var (
 // ends, and otherwise an error that no retry can mend, with its remedy.
 func (a *Adapter) Run(ctx context.Context, deliver func(context.Context, []chat.Event) error) error {
 	delay := a.options.ReconnectDelay
-	s := &supervisor{Adapter: a, deliver: deliver, sessions: rate.NewLimiter(rate.Every(sessionSpacing), sessionBurst)}
+	s := &supervisor{adapter: a, deliver: deliver, sessions: rate.NewLimiter(rate.Every(sessionSpacing), sessionBurst)}
 	retry := backoff.ExponentialBackOff{InitialInterval: delay, RandomizationFactor: 0.2, Multiplier: 2, MaxInterval: 24 * delay}
 	registered := false
 	for ctx.Err() == nil {
@@ -71,7 +71,7 @@ func (a *Adapter) Run(ctx context.Context, deliver func(context.Context, []chat.
 
 // supervisor holds what outlasts a connection.
 type supervisor struct {
-	*Adapter
+	adapter  *Adapter
 	deliver  func(context.Context, []chat.Event) error
 	sessions *rate.Limiter
 
@@ -88,22 +88,22 @@ func (s *supervisor) connect(ctx context.Context) (connected bool, err error) {
 	if t != nil {
 		from, address = new(t.position), t.position.address
 	} else {
-		if address, err = s.findGateway(ctx); err != nil {
+		if address, err = s.adapter.findGateway(ctx); err != nil {
 			return false, err
 		}
 		if err := sleep(ctx, s.sessions.Reserve().Delay()); err != nil {
 			return false, err
 		}
-		t = newTranslator(s.Adapter, s.deliver)
+		t = newTranslator(s.adapter, s.deliver)
 	}
 
-	c := newConnection(ctx, s.Adapter, from)
+	c := newConnection(ctx, s.adapter, from)
 	if err = c.open(address); err == nil {
 		s.opened = time.Now()
 		err = t.run(ctx, c)
 	}
 	c.close()
-	s.current.Store(newCache()) // Nothing keeps the session's cache up to date now.
+	s.adapter.current.Store(newCache()) // Nothing keeps the session's cache up to date now.
 
 	connected, t.connected = t.connected, false
 	if connected {

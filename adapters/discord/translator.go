@@ -55,7 +55,7 @@ func (t *translator) run(ctx context.Context, c *connection) error {
 		return err
 	}
 	t.announce()
-	t.current.Store(t.cache)
+	t.adapter.current.Store(t.cache)
 	for ctx.Err() == nil {
 		if err := t.process(ctx, pending); err != nil {
 			return err
@@ -76,7 +76,7 @@ func (t *translator) run(ctx context.Context, c *connection) error {
 // and interactions that came meanwhile. It does not wait long for a guild that is
 // down, and stops extending the wait once one of those is held up.
 func (t *translator) start(ctx context.Context, c *connection) (early []dispatch, err error) {
-	patience := time.NewTimer(t.options.Timeout / 4)
+	patience := time.NewTimer(t.adapter.options.Timeout / 4)
 	defer patience.Stop()
 	for t.self == "" || t.cache.countUnavailable() > 0 {
 		d, ok, err := c.next(patience.C)
@@ -94,7 +94,7 @@ func (t *translator) start(ctx context.Context, c *connection) (early []dispatch
 			return nil, err
 		}
 		if len(early) == 0 && (d.name == "READY" || d.name == "GUILD_CREATE") {
-			patience.Reset(t.options.Timeout / 4)
+			patience.Reset(t.adapter.options.Timeout / 4)
 		}
 	}
 	if t.self == "" {
@@ -109,7 +109,7 @@ func (t *translator) start(ctx context.Context, c *connection) (early []dispatch
 func (t *translator) resume(ctx context.Context, c *connection) ([]dispatch, error) {
 	var replay []dispatch
 	for len(replay) == 0 || replay[len(replay)-1].name != "RESUMED" {
-		d, ok, err := c.next(time.After(t.options.Timeout))
+		d, ok, err := c.next(time.After(t.adapter.options.Timeout))
 		if err != nil || !ok {
 			return nil, cmp.Or(err, errHandshake)
 		}
@@ -219,7 +219,7 @@ func (t *translator) drop(d dispatch, cause error) {
 		ChannelID string `json:"channel_id"`
 	}
 	_ = json.Unmarshal(d.data, &ids) // The ids may be unreadable too.
-	t.log.Warn("dropped an event that cannot be read", "event", d.name, "id", ids.ID, "channel", ids.ChannelID, "error", cause)
+	t.adapter.log.Warn("dropped an event that cannot be read", "event", d.name, "id", ids.ID, "channel", ids.ChannelID, "error", cause)
 	if d.name == "MESSAGE_CREATE" || d.name == "MESSAGE_UPDATE" {
 		t.emit(chat.MessageUnreadable{Channel: channelID(ids.ChannelID)})
 	}

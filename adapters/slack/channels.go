@@ -85,9 +85,9 @@ func (s *session) introduce(ctx context.Context, id string) {
 
 func (s *session) redescribe(ctx context.Context, id string) {
 	if s.channels[id] != nil {
-		s.directory.forgetChannel(id)
+		s.adapter.directory.forgetChannel(id)
 	}
-	described, err := s.describe(ctx, id)
+	described, err := s.adapter.describe(ctx, id)
 	s.touch(id, !refusedChannel(err))
 	if err != nil {
 		s.doubt(id)
@@ -96,7 +96,7 @@ func (s *session) redescribe(ctx context.Context, id string) {
 }
 
 func (s *session) untrack(id string) {
-	s.directory.forgetChannel(id)
+	s.adapter.directory.forgetChannel(id)
 	s.touch(id, false)
 	delete(s.channels, id)
 	delete(s.doubtful, id)
@@ -118,7 +118,7 @@ func (s *session) memberJoined(ctx context.Context, id, member string) {
 		return
 	}
 	s.introduce(ctx, id)
-	if u, err := s.directory.user(ctx, member); err != nil || u.isOutsider(s.self.team) {
+	if u, err := s.adapter.directory.user(ctx, member); err != nil || u.isOutsider(s.self.team) {
 		s.narrow(id)
 	}
 }
@@ -127,7 +127,7 @@ func (s *session) memberLeft(id, member string) {
 	if member == s.self.user {
 		s.untrack(id)
 		s.emit(chat.ChannelLeft{Channel: channelID(id)})
-	} else if u, _ := s.directory.cachedUser(member); s.channels[id] != nil && u.isOutsider(s.self.team) {
+	} else if u, _ := s.adapter.directory.cachedUser(member); s.channels[id] != nil && u.isOutsider(s.self.team) {
 		s.doubt(id)
 	}
 }
@@ -140,7 +140,7 @@ func (s *session) userChanged(ctx context.Context, before, after user) {
 		return
 	}
 	s.abandonSurvey() // it may have counted the user already
-	memberships, err := s.directory.memberships(ctx, after.ID)
+	memberships, err := s.adapter.directory.memberships(ctx, after.ID)
 	theirs := idSet(memberships)
 	for id := range s.channels {
 		switch {

@@ -79,7 +79,7 @@ func (s *session) open(ctx context.Context, r reader, request envelope) error {
 			} `json:"event"`
 		}
 		s.decode(request.Payload, &changed)
-		s.userChanged(ctx, s.directory.learn(changed.Event.User, time.Now()), changed.Event.User)
+		s.userChanged(ctx, s.adapter.directory.learn(changed.Event.User, time.Now()), changed.Event.User)
 	case "app_uninstalled":
 		return errUninstalled
 	case "tokens_revoked":
@@ -99,7 +99,7 @@ func (s *session) mayPrecedeJoining(e *event) bool {
 
 func (s *session) decode(payload json.RawMessage, into any) {
 	if err := lenient(json.Unmarshal(payload, into)); err != nil {
-		s.log.Warn("ignoring a payload that cannot be read", "error", err)
+		s.adapter.log.Warn("ignoring a payload that cannot be read", "error", err)
 	}
 }
 
@@ -116,7 +116,7 @@ func (s *session) message(ctx context.Context, r reader, e *event) {
 		s.redescribe(ctx, e.Channel)
 	}
 	if m != nil && m.kind() == unknownKind {
-		s.log.Info("ignoring a message of a kind that this version does not know", "channel", e.Channel, "subtype", m.Subtype)
+		s.adapter.log.Info("ignoring a message of a kind that this version does not know", "channel", e.Channel, "subtype", m.Subtype)
 	}
 	if m == nil || e.Channel == "" || !m.isSpeech() || s.self.wrote(m) {
 		return
@@ -124,7 +124,7 @@ func (s *session) message(ctx context.Context, r reader, e *event) {
 	s.introduce(ctx, e.Channel)
 	posted, err := r.posted(e.Channel, e.ChannelType == "im", m)
 	if err != nil {
-		s.log.Warn("ignoring a message that cannot be read", "channel", e.Channel, "error", err)
+		s.adapter.log.Warn("ignoring a message that cannot be read", "channel", e.Channel, "error", err)
 		s.emit(chat.MessageUnreadable{Channel: channelID(e.Channel)})
 		return
 	}

@@ -66,17 +66,17 @@ func (s *session) interaction(ctx context.Context, r reader, request *socketmode
 		}
 		return
 	}
-	to := &responder{adapter: s.Adapter, conversation: channelID(channel).Main(), user: id, url: in.ResponseURL}
+	to := &responder{adapter: s.adapter, conversation: channelID(channel).Main(), user: id, url: in.ResponseURL}
 	// Commands also come from channels that Lorebot is not in, which are not tracked.
 	if s.channels[channel] == nil {
-		if described, err := s.describe(ctx, channel); err == nil {
+		if described, err := s.adapter.describe(ctx, channel); err == nil {
 			s.emit(described)
 		}
 	}
 
 	switch {
 	case in.Command != "":
-		text := strings.TrimSpace(s.standardName(in.Command) + " " + r.plain(in.Text))
+		text := strings.TrimSpace(s.adapter.standardName(in.Command) + " " + r.plain(in.Text))
 		s.emit(chat.CommandInvoked{Conversation: to.conversation, User: author, Text: text, Mentioned: r.firstMentioned(in.Text), Responder: to})
 	case in.Type == "message_action" && in.CallbackID == summaryShortcut:
 		to.conversation.Thread = chat.MessageID(in.Message.Thread)

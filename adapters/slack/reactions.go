@@ -30,7 +30,7 @@ func (s *session) reactionChanged(e *event) {
 	}
 	at, err := parseTimestamp(e.EventTS)
 	if err != nil {
-		s.log.Warn("ignoring a reaction that cannot be read", "channel", e.Item.Channel, "error", err)
+		s.adapter.log.Warn("ignoring a reaction that cannot be read", "channel", e.Item.Channel, "error", err)
 		return
 	}
 	s.emit(chat.ReactionChanged{

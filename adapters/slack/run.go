@@ -22,7 +22,7 @@ const (
 
 // session is the state of one call of Run. It belongs to that goroutine.
 type session struct {
-	*Adapter
+	adapter *Adapter
 	self    identity
 	sockets *sockets
 	deliver func(context.Context, []chat.Event) error
@@ -50,7 +50,7 @@ func (a *Adapter) run(ctx context.Context, deliver func(context.Context, []chat.
 	if err != nil {
 		return signInRefused(err)
 	}
-	s := &session{Adapter: a, self: self, sockets: a.newSockets(), deliver: deliver, tracker: newTracker(a.api.backOff())}
+	s := &session{adapter: a, self: self, sockets: a.newSockets(), deliver: deliver, tracker: newTracker(a.api.backOff())}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer s.workers.Wait()
 	defer cancel(nil)
@@ -100,14 +100,14 @@ func (s *session) gather(ctx context.Context, first socketEvent) error {
 	defer cancelNames()
 	extras, cancelExtras := context.WithTimeout(ctx, extrasBudget)
 	defer cancelExtras()
-	r := reader{source: lookups{directory: s.directory, names: names, extras: extras}, self: s.self}
+	r := reader{source: lookups{directory: s.adapter.directory, names: names, extras: extras}, self: s.self}
 
 	for event, waiting := first, len(s.sockets.events); ; event, waiting = <-s.sockets.events, waiting-1 {
 		var err error
 		switch e := event.(type) {
 		case socketUp:
 			s.online = true
-			s.directory.expire()
+			s.adapter.directory.expire()
 			if e.resumed && !s.relist {
 				s.resume()
 			} else {
@@ -115,7 +115,7 @@ func (s *session) gather(ctx context.Context, first socketEvent) error {
 			}
 		case socketDown:
 			s.online = false
-			s.directory.expire()
+			s.adapter.directory.expire()
 			s.abandonSurvey()
 			s.forgetPublic()
 			s.emit(chat.Disconnected{})
@@ -137,7 +137,7 @@ func (s *session) flush(ctx context.Context) {
 	if len(batch) > 0 {
 		if err := s.deliver(ctx, batch); err != nil {
 			if !errors.Is(err, context.Canceled) {
-				s.log.Error("events were not stored, so Slack will send them again", "events", len(batch), "error", err)
+				s.adapter.log.Error("events were not stored, so Slack will send them again", "events", len(batch), "error", err)
 			}
 			s.startOver()
 			return

@@ -131,7 +131,7 @@ func (s *session) startSurvey(ctx context.Context) {
 	s.workers.Go(func() {
 		select {
 		case <-time.After(pause):
-			result <- s.carryOut(ctx, next.purpose, next.ids)
+			result <- s.adapter.carryOut(ctx, next.purpose, next.ids)
 		case <-ctx.Done():
 		}
 	})
@@ -167,7 +167,7 @@ func (s *session) conclude(result surveyResult) error {
 		return signInRefused(result.err)
 	}
 	if result.err != nil {
-		s.log.Warn("cannot find out who reads some channels; `bot doctor` checks the app's scopes", "error", result.err)
+		s.adapter.log.Warn("cannot find out who reads some channels; `bot doctor` checks the app's scopes", "error", result.err)
 	}
 	for _, described := range result.channels {
 		if _, overruled := ended.touched[described.Channel.ID.ID]; !overruled {
