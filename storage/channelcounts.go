@@ -127,35 +127,42 @@ func (t *txn) waitingThreads(channel channelNumber) iter.Seq2[conversationNumber
 func (s *Store) NewestPending(id chat.ConversationID, after time.Time, limit int) ([]Message, error) {
 	limit = orUnlimited(limit)
 	return read(s, func(t *txn) []Message {
-		// Keys alone choose the messages. Those that tie with the last stay, since only their ids can tell.
-		var newest []dated[Seq]
-		from := kv.TimestampOf(after) + 1
-		merge := func(n conversationNumber) {
-			for _, queue := range []kv.BucketID{pendingBucket, backlogBucket} {
-				for k := range t.positions(queue, n, from, kv.Forever, true) {
-					next := dated[Seq]{timeIn(k), Seq(k.FinalSerial())}
-					if next.at < from {
-						break
-					}
-					place, _ := slices.BinarySearchFunc(newest, next, compareNewestFirst)
-					if newest = slices.Insert(newest, place, next); len(newest) >= limit {
-						from = newest[limit-1].at
-					}
-				}
-			}
-		}
-		merge(t.findConversation(id))
+		newest := newestPending{limit: limit, from: kv.TimestampOf(after) + 1}
+		newest.merge(t, t.findConversation(id))
 		if !id.IsThread() {
 			for n, last := range t.waitingThreads(t.channels.numbers[id.Channel]) {
-				if last < from {
+				if last < newest.from {
 					break
 				}
-				merge(n)
+				newest.merge(t, n)
 			}
 		}
-		newest = slices.DeleteFunc(newest, func(d dated[Seq]) bool { return d.at < from })
-		messages := convert(newest, func(d dated[Seq]) messageRecord { return t.indexedMessage(d.id) })
+		messages := convert(newest.found, func(d dated[Seq]) messageRecord { return t.indexedMessage(d.id) })
 		slices.SortFunc(messages, func(a, b messageRecord) int { return compareMessages(b, a) })
 		return convert(messages[:min(len(messages), limit)], t.publicMessage)
 	})
+}
+
+// newestPending chooses messages by their keys alone. Beyond its limit it keeps those of the
+// same time as the last, since only their ids can break the tie.
+type newestPending struct {
+	limit int
+	from  timestamp    // the earliest time that can still be among them
+	found []dated[Seq] // newest first
+}
+
+func (p *newestPending) merge(t *txn, n conversationNumber) {
+	for _, queue := range []kv.BucketID{pendingBucket, backlogBucket} {
+		for k := range t.positions(queue, n, p.from, kv.Forever, true) {
+			next := dated[Seq]{timeIn(k), Seq(k.FinalSerial())}
+			if next.at < p.from {
+				break
+			}
+			place, _ := slices.BinarySearchFunc(p.found, next, compareNewestFirst)
+			if p.found = slices.Insert(p.found, place, next); len(p.found) >= p.limit {
+				p.from = p.found[p.limit-1].at
+			}
+		}
+	}
+	p.found = slices.DeleteFunc(p.found, func(d dated[Seq]) bool { return d.at < p.from })
 }

@@ -211,6 +211,12 @@ func TestAcceptIsOfferedABoundedNumberAndThePageSaysSo(t *testing.T) {
 		}))
 		check(maxOfferedEntries, len(entries.Entries), entries.Total, entries.TotalIsLeast)
 	}
+	offered := 0
+	page := must(f.SelectEntries(EntrySelection{Channels: channels, Limit: 3, NoTotal: true, Accept: func(Entry) bool {
+		offered++
+		return offered%2 == 0
+	}}))
+	equal(t, "without a total: offered, shown, and whether there may be more", []any{offered, len(page.Entries), page.TotalIsLeast}, []any{6, 3, true})
 }
 
 func TestANameGoesWithItsLastMessage(t *testing.T) {
