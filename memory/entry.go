@@ -125,7 +125,7 @@ func (m *Memory) view(within scope.Scope, entry storage.Entry) Entry {
 	sourceOf := func(note storage.Note) *Source { return new(Source(m.sources(within).OfNote(entry, note))) }
 	statement := ledger.Statement(entry)
 	view := Entry{
-		ID: ledger.Label(entry), Kind: entry.Kind, Section: Heading(entry.Kind),
+		ID: entry.Label(), Kind: entry.Kind, Section: Heading(entry.Kind),
 		Text: m.addresses.Wording(entry), Status: Status(ledger.StatusOn(entry, m.clock.Today())), Source: *sourceOf(statement),
 		Reason: m.addresses.Reason(entry), Changed: m.clock.Local(entry.Touched()),
 		Quoted: entry.Wording().Origin == storage.ByQuoting, Manual: statement.Origin == storage.ByPerson, Preference: entry.Preference,
@@ -171,7 +171,7 @@ func (m *Memory) views(within scope.Scope, entries ...storage.Entry) (views []En
 			return nil, err
 		}
 		for _, predecessor := range earlier {
-			views[i].Replaces = append(views[i].Replaces, ledger.Label(predecessor))
+			views[i].Replaces = append(views[i].Replaces, predecessor.Label())
 		}
 	}
 	return views, m.identifyOwners(within, views, unidentified)

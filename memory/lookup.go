@@ -105,7 +105,7 @@ func (m *Memory) finding(within scope.Scope, message lookup.Message) (Finding, e
 		finding.Thread = message.Conversation.String()
 	}
 	if message.OutdatedBy.ID != 0 {
-		finding.OutdatedBy, finding.EndedAs = ledger.Label(message.OutdatedBy), Status(ledger.EndedAs(message.OutdatedBy, m.clock.Today()))
+		finding.OutdatedBy, finding.EndedAs = message.OutdatedBy.Label(), Status(ledger.EndedAs(message.OutdatedBy, m.clock.Today()))
 	}
 	return finding, err
 }

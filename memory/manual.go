@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/lorebot/lorebot/chat"
-	"github.com/lorebot/lorebot/memory/internal/ledger"
 	"github.com/lorebot/lorebot/memory/internal/manual"
 	"github.com/lorebot/lorebot/memory/internal/scope"
 	"github.com/lorebot/lorebot/storage"
@@ -85,7 +84,7 @@ func (m *Memory) Edit(scope Scope, edit Edit) (Entry, chat.ConversationID, error
 func (m *Memory) Forget(in chat.ConversationID, by chat.Author, id string) error {
 	entry, err := m.editor.Forget(in.Channel, id)
 	if err == nil {
-		m.options.Logger.Info("entry forgotten", "entry", ledger.Label(entry), "user", by.ID)
+		m.options.Logger.Info("entry forgotten", "entry", entry.Label(), "user", by.ID)
 	}
 	return exportError(err)
 }

@@ -55,6 +55,15 @@ func (s *Store) Attachments(ref chat.MessageRef) ([]Attachment, error) {
 	return read(s, func(t *txn) []Attachment { return t.attachments(ref) })
 }
 
+// Attachment returns one file of a message, unless the file or the message is gone.
+func (s *Store) Attachment(ref chat.MessageRef, id chat.FileID) (_ Attachment, found bool, err error) {
+	files, err := s.Attachments(ref)
+	if at := slices.IndexFunc(files, func(file Attachment) bool { return file.File.ID == id }); at >= 0 {
+		return files[at], true, err
+	}
+	return Attachment{}, false, err
+}
+
 func (t *txn) attachments(ref chat.MessageRef) []Attachment {
 	m, _ := t.messageByID(t.channels.numbers[ref.Channel], ref.ID)
 	return convert(attachedFiles(m), func(file chat.File) Attachment {

@@ -3,6 +3,7 @@ package storage
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/lorebot/lorebot/chat"
@@ -156,6 +157,11 @@ func (e Entry) Dormant() bool { return !e.Has(Stated) && !e.Has(Corrected) }
 func (e Entry) Standing() bool {
 	_, ended := e.Ending()
 	return !e.Dormant() && !ended
+}
+
+// Label returns the entry's id as people and models see it: its kind's initial and its number, such as "D12".
+func (e Entry) Label() string {
+	return strings.ToUpper(e.Kind.String()[:1]) + strconv.FormatUint(uint64(e.ID), 10)
 }
 
 // Lapsed reports whether the entry would stand, but held only until a day that has come

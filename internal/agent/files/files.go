@@ -250,22 +250,11 @@ type describer struct {
 }
 
 func (d describer) DescribeImage(ctx context.Context, channel chat.ChannelID, image chat.Image) (string, error) {
-	switch _, found, err := lookUp(d.store, d.file); {
+	switch _, found, err := d.store.Attachment(d.file.message, d.file.file); {
 	case err != nil:
 		return "", err
 	case !found:
 		return "", errDeleted
 	}
 	return d.Describer.DescribeImage(ctx, channel, image)
-}
-
-// lookUp returns a file as it stands now, unless it has gone.
-func lookUp(store *storage.Store, key fileKey) (_ storage.Attachment, found bool, _ error) {
-	files, err := store.Attachments(key.message)
-	for _, file := range files {
-		if file.File.ID == key.file {
-			return file, true, nil
-		}
-	}
-	return storage.Attachment{}, false, err
 }

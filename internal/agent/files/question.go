@@ -169,7 +169,7 @@ func (f *Fetcher) wantedBy(question chat.Message, referred []storage.Message) (w
 // retryOnce puts an unread file back in the queue, once while this process runs. A setting,
 // a scope or an outage may have been at fault.
 func (f *Fetcher) retryOnce(key fileKey) error {
-	file, found, err := lookUp(f.cfg.Store, key)
+	file, found, err := f.cfg.Store.Attachment(key.message, key.file)
 	if !found || file.State != storage.FileUnread {
 		return err
 	}
@@ -199,7 +199,7 @@ func (f *Fetcher) await(ctx context.Context, files []fileKey) error {
 		f.mu.Lock()
 		changed := f.changed
 		f.mu.Unlock()
-		switch file, found, err := lookUp(f.cfg.Store, files[0]); {
+		switch file, found, err := f.cfg.Store.Attachment(files[0].message, files[0].file); {
 		case err != nil:
 			return err
 		case !found || file.State != storage.FileWaiting || file.NextTry.After(deadline):
@@ -229,7 +229,7 @@ func (f *Fetcher) countAwaiting(files []fileKey, by int) {
 // first. The caller holds f.mu.
 func (f *Fetcher) awaitedFiles() (due []storage.Attachment, _ error) {
 	for key := range f.awaited {
-		file, found, err := lookUp(f.cfg.Store, key)
+		file, found, err := f.cfg.Store.Attachment(key.message, key.file)
 		if err != nil {
 			return nil, err
 		}

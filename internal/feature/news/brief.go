@@ -31,7 +31,7 @@ func (r Reader) Brief(scope memory.Scope, reader chat.Author, marks *Marks, now 
 		return brief, err
 	}
 	items := slices.DeleteFunc(rank(f.itemsIn(entries), reader), func(it item) bool {
-		return slices.ContainsFunc(brief.Tasks, func(task memory.Entry) bool { return task.ID == label(it.entry) })
+		return slices.ContainsFunc(brief.Tasks, func(task memory.Entry) bool { return task.ID == it.entry.Label() })
 	})
 	// Updates are cut first, then tasks. Questions go last, since no command lists them.
 	for shown := min(len(items), briefUpdates); ; {

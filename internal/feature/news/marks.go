@@ -1,9 +1,6 @@
 package news
 
 import (
-	"strconv"
-	"strings"
-
 	"github.com/lorebot/lorebot/memory"
 	"github.com/lorebot/lorebot/storage"
 )
@@ -49,12 +46,7 @@ func (m *Marks) tellQuestions(asked []memory.Source) {
 	}
 }
 
-func entryMark(entry storage.Entry, state string) string { return label(entry) + " " + state }
-
-// label returns what [memory.Entry.ID] would be.
-func label(entry storage.Entry) string {
-	return strings.ToUpper(entry.Kind.String()[:1]) + strconv.FormatUint(uint64(entry.ID), 10)
-}
+func entryMark(entry storage.Entry, state string) string { return entry.Label() + " " + state }
 
 func questionMark(question memory.Source) string {
 	return "asked " + question.Conversation + " " + string(question.Message)

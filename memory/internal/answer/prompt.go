@@ -226,7 +226,7 @@ func (b *promptBuilder) chooseRecalled(replacements map[chat.MessageRef]storage.
 
 // outdated marks the text of a message whose statement no longer holds.
 func (b *promptBuilder) outdated(text string, current storage.Entry) string {
-	return ledger.OutdatedMark(ledger.Label(current), ledger.EndedAs(current, b.inquiry.answerer.Clock.Today())) + " " + text
+	return ledger.OutdatedMark(current.Label(), ledger.EndedAs(current, b.inquiry.answerer.Clock.Today())) + " " + text
 }
 
 func (b *promptBuilder) excerpt(text string) string {

@@ -59,7 +59,7 @@ func (in *inquiry) quote(ctx context.Context, why string) (Answer, error) {
 		if err != nil {
 			return Answer{}, err
 		}
-		list.add("- ", ledger.Label(entry), text, sources.OfEntry(entry), evidence.OfEntry(entry).Basis)
+		list.add("- ", entry.Label(), text, sources.OfEntry(entry), evidence.OfEntry(entry).Basis)
 	}
 	for _, message := range chosen.said {
 		if err := a.quoteExchange(&list, sources, message, topic); err != nil {

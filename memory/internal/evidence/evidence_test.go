@@ -8,7 +8,6 @@ import (
 
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/memory/internal/evidence"
-	"github.com/lorebot/lorebot/memory/internal/ledger"
 	"github.com/lorebot/lorebot/memory/internal/memtest"
 	"github.com/lorebot/lorebot/memory/internal/messages"
 	"github.com/lorebot/lorebot/memory/internal/transcript"
@@ -115,8 +114,8 @@ func TestOnlyIdsThatWereGivenOutResolve(t *testing.T) {
 	writeMessages(w, &left, tm.Say(memtest.Board, "Dee: Keep it quiet"), tm.Say(memtest.Random, "Eve: Kafka is fine"))
 
 	for id, want := range map[string]string{ // the author of its source
-		ledger.Label(shown): "Ana", strings.ToLower(ledger.Label(shown)): "Ana", "m1": "Eve",
-		ledger.Label(private): "", ledger.Label(notOffered): "", "m2": "", "D99": "",
+		shown.Label(): "Ana", strings.ToLower(shown.Label()): "Ana", "m1": "Eve",
+		private.Label(): "", notOffered.Label(): "", "m2": "", "D99": "",
 	} {
 		cited := set.Cite("Kafka ["+id+"](https://made-up.example).", nil)
 		var authors []string

@@ -126,7 +126,7 @@ func (w *Writer) Entries(entries []storage.Entry, left *transcript.Budget) strin
 // shown already it is a pointer to that.
 func (w *Writer) Entry(entry storage.Entry, left *transcript.Budget) (line string, fits bool) {
 	if w.entries[entry.ID] {
-		line = "[" + ledger.Label(entry) + "] (in full elsewhere)\n"
+		line = "[" + entry.Label() + "] (in full elsewhere)\n"
 		return line, left.Take(line)
 	}
 	if !w.sources.Scope.Contains(entry.Conversation.Channel) || !left.Take(w.entryLine(entry)) {
@@ -148,7 +148,7 @@ func (w *Writer) admitEntry(entry storage.Entry) (line string) {
 	if stated.Message != "" {
 		cited.thread = chat.Message{Conversation: stated.Conversation, ID: stated.Message}.ReplyThread()
 	}
-	w.set.citable[strings.ToLower(ledger.Label(entry))] = cited
+	w.set.citable[strings.ToLower(entry.Label())] = cited
 	return w.entryLine(entry)
 }
 

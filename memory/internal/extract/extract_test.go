@@ -39,8 +39,8 @@ func describe(op ledger.Operation) string {
 
 func TestWithoutAidsEveryPromiseIsKeptAndNothingElseIsOverruled(t *testing.T) {
 	tm := memtest.NewTeam(t)
-	shown := ledger.Label(tm.Add(memtest.General, storage.Decision, "Ana: The queue runs on Kafka"))
-	hidden := ledger.Label(tm.Add(memtest.Board, storage.Decision, "Ana: The queue budget is secret"))
+	shown := tm.Add(memtest.General, storage.Decision, "Ana: The queue runs on Kafka").Label()
+	hidden := tm.Add(memtest.Board, storage.Decision, "Ana: The queue budget is secret").Label()
 	said := tm.SayAll(memtest.General,
 		"Ana: Should we move the queue to Redis?",
 		"Ben: do it, the broker costs too much",

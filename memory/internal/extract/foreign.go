@@ -55,7 +55,7 @@ func (x Entries) writeForeign(s *Span, linked scope.Scope, left *transcript.Budg
 	}
 	var lines strings.Builder
 	for _, entry := range entries {
-		label, wording := ledger.Label(entry), transcript.OneLine(entry.Wording().Text)
+		label, wording := entry.Label(), transcript.OneLine(entry.Wording().Text)
 		channel := transcript.PlainName(linked.Name(entry.Conversation.Channel))
 		line := fmt.Sprintf("[%s] %s, %s in #%s: %s\n", label, ledger.KindName(entry.Kind), x.Clock.Date(entry.Time()), channel, wording)
 		if len(s.Foreign) < mostForeign && room.Take(line) {

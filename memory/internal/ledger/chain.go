@@ -52,12 +52,12 @@ func (l Ledger) Later(entry storage.Entry) ([]storage.Entry, error) {
 func (l Ledger) ReplacedBy(entry storage.Entry) (string, error) {
 	successor, found, err := l.successor(entry)
 	if err != nil {
-		return "", fmt.Errorf("the successor of %s: %w", Label(entry), err)
+		return "", fmt.Errorf("the successor of %s: %w", entry.Label(), err)
 	}
 	if !found {
 		return "", nil
 	}
-	return Label(successor), nil
+	return successor.Label(), nil
 }
 
 // successor returns the entry that directly replaced one. It is not found if it is

@@ -3,7 +3,6 @@ package ledger
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -55,14 +54,9 @@ func ParseKind(name string) (kind storage.Kind, preference bool) {
 // IsResolvable reports whether entries of a kind stay open until they are resolved.
 func IsResolvable(kind storage.Kind) bool { return kind == storage.Goal || kind == storage.Problem }
 
-// Label returns an entry's id as people and models see it, such as "D12".
-func Label(entry storage.Entry) string {
-	return Heading(entry.Kind)[:1] + strconv.FormatUint(uint64(entry.ID), 10)
-}
-
 // HasLabel reports whether a typed id, in any case and with or without brackets, is an entry's.
 func HasLabel(entry storage.Entry, typed string) bool {
-	return strings.EqualFold(strings.Join(termset.Words(typed), ""), Label(entry))
+	return strings.EqualFold(strings.Join(termset.Words(typed), ""), entry.Label())
 }
 
 // Compare orders entries by when they were first said.

@@ -102,8 +102,8 @@ func TestFindTellsNothingOfAnEntryThatTheReaderMayNotSee(t *testing.T) {
 	private := tm.Add(memtest.Board, storage.Decision, "Ana: Sell the company")
 	visible := func(channel chat.ChannelID) bool { return channel == memtest.General }
 	for id, want := range map[string]error{
-		ledger.Label(public): nil, fmt.Sprintf("[d%d]", public.ID): nil, fmt.Sprint(public.ID): nil,
-		fmt.Sprint("G", public.ID): ledger.ErrNoEntry, ledger.Label(private): ledger.ErrNoEntry, "D99": ledger.ErrNoEntry,
+		public.Label(): nil, fmt.Sprintf("[d%d]", public.ID): nil, fmt.Sprint(public.ID): nil,
+		fmt.Sprint("G", public.ID): ledger.ErrNoEntry, private.Label(): ledger.ErrNoEntry, "D99": ledger.ErrNoEntry,
 	} {
 		if entry, err := tm.Ledger.Find(id, visible); !errors.Is(err, want) || (entry.ID == public.ID) != (want == nil) {
 			t.Errorf("Find(%q) = entry %d, %v; want the error %v", id, entry.ID, err, want)

@@ -68,7 +68,7 @@ type promptLine struct{ strings.Builder }
 // newLine starts a line with an entry's label, its status unless it stands, and its kind.
 func newLine(entry storage.Entry, day string) *promptLine {
 	line := new(promptLine)
-	fmt.Fprintf(line, "[%s] ", Label(entry))
+	fmt.Fprintf(line, "[%s] ", entry.Label())
 	if status := StatusOn(entry, day); status != Standing {
 		line.WriteString(string(status) + " ")
 	}

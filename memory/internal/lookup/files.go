@@ -26,7 +26,7 @@ func (r Reader) readFile(id string, a readArguments) (_ Result, found bool, err 
 	if !found || !r.Scope.Contains(from.Message.Channel) {
 		return Result{}, false, nil
 	}
-	file, found, err := messages.FindFile(r.Finder.Store, from.FileRef)
+	file, found, err := r.Finder.Store.Attachment(from.Message, from.File)
 	if !found || from.Number < 1 || from.Number > len(file.Passages) {
 		return Result{}, false, err
 	}

@@ -276,7 +276,7 @@ func TestAFaultyCallIsToldWhatToDo(t *testing.T) {
 
 func TestWhatIsHiddenLooksLikeWhatDoesNotExist(t *testing.T) {
 	tm := newPottery(t)
-	label := ledger.Label(tm.Add(memtest.Board, storage.Decision, "Zed: We sell the kiln"))
+	label := tm.Add(memtest.Board, storage.Decision, "Zed: We sell the kiln").Label()
 	for form, names := range map[string][2]string{
 		`read {"id":%q}`:                 {"m5", "m99"},
 		`read {"id":%q,"skip":1}`:        {label, "D99"},
@@ -479,7 +479,7 @@ func TestEntriesAreListedByKindOwnerStatusAndDate(t *testing.T) {
 		}
 	}
 
-	history := tm.wantStart(fmt.Sprintf(`read {"id":%q}`, strings.ToLower(ledger.Label(gas))), "gas kiln")
+	history := tm.wantStart(fmt.Sprintf(`read {"id":%q}`, strings.ToLower(gas.Label())), "gas kiln")
 	if got := entryTexts(history.Entries); !slices.Equal(got, []string{"gas kiln", "electric kiln"}) {
 		t.Errorf("the history is %q", got)
 	}

@@ -225,6 +225,6 @@ func (r Reader) readEntry(entry storage.Entry, p paging) (Result, error) {
 	slices.Reverse(later) // The one that stands matters most.
 	slices.Reverse(earlier)
 	result.Entries = slices.Concat([]storage.Entry{entry}, later, earlier)
-	result.Listed, result.Activity = "source messages of the entry", "Reading "+ledger.Label(entry)
+	result.Listed, result.Activity = "source messages of the entry", "Reading "+entry.Label()
 	return result, err
 }

@@ -59,7 +59,7 @@ func TestAChangeIsMadeOnlyFromItsOwnChannelAndOutlivesCompaction(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			tm := memtest.NewTeam(t)
 			op := memtest.Addition(storage.Decision, tm.SayAll(memtest.General, "Ana: Use Redis", "Cy: Let's try Kafka")[0])
-			id := ledger.Label(tm.Apply(op)[0])
+			id := tm.Apply(op)[0].Label()
 			if err := test.change(newEditor(tm), memtest.Random, id); !errors.Is(err, ledger.ErrNoEntry) {
 				t.Errorf("from another channel, the error is %v", err)
 			}
@@ -74,7 +74,7 @@ func TestAChangeIsMadeOnlyFromItsOwnChannelAndOutlivesCompaction(t *testing.T) {
 func TestOnlyAStandingDecisionOrConstraintCanBeOverruled(t *testing.T) {
 	tm := memtest.NewTeam(t)
 	fact := tm.Add(memtest.General, storage.Fact, "Ana: The kiln is blue")
-	if _, err := newEditor(tm).Overrule(memtest.General.Main(), ben, ledger.Label(fact), ""); !errors.Is(err, manual.ErrNotStanding) {
+	if _, err := newEditor(tm).Overrule(memtest.General.Main(), ben, fact.Label(), ""); !errors.Is(err, manual.ErrNotStanding) {
 		t.Errorf("the error is %v", err)
 	}
 }

@@ -38,7 +38,7 @@ func (e Editor) Overrule(in chat.ConversationID, by chat.Author, id string, prop
 	// The notes that quote the proposal go if its message is deleted. This first one
 	// is the person's own, and then remains as the entry's wording.
 	entry := storage.Entry{ID: e.Store.NewEntryID(), Kind: old.Kind, Conversation: in}
-	entry.Notes = []storage.Note{e.note(storage.Stated, by, ledger.Label(old)+" no longer holds.")}
+	entry.Notes = []storage.Note{e.note(storage.Stated, by, old.Label()+" no longer holds.")}
 	for _, message := range logged {
 		entry.Notes = append(entry.Notes, e.quoteProposal(by, message)...)
 	}

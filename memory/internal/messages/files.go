@@ -1,8 +1,6 @@
 package messages
 
 import (
-	"slices"
-
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/storage"
 )
@@ -44,15 +42,6 @@ func Files(store *storage.Store, list ...storage.Message) (files []storage.Attac
 	return files, nil
 }
 
-// FindFile returns an attachment, unless it is gone.
-func FindFile(store *storage.Store, ref FileRef) (_ storage.Attachment, found bool, err error) {
-	files, err := store.Attachments(ref.Message)
-	if at := slices.IndexFunc(files, func(file storage.Attachment) bool { return file.File.ID == ref.File }); at >= 0 {
-		return files[at], true, err
-	}
-	return storage.Attachment{}, false, err
-}
-
 // FileStatus says why a file's text is missing or incomplete, or returns "" if it is whole.
 func FileStatus(file storage.Attachment) string {
 	switch {
@@ -68,5 +57,5 @@ func FileStatus(file storage.Attachment) string {
 
 // FileOf returns the attachment that a passage is of, unless that is gone.
 func (t *Threads) FileOf(passage storage.Message) (_ storage.Attachment, found bool, err error) {
-	return FindFile(t.store, PassageRefOf(passage).FileRef)
+	return t.store.Attachment(passage.Ref(), passage.Part.File)
 }

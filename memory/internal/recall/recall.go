@@ -70,7 +70,7 @@ func (f Finder) Hits(found []storage.Message, terms termset.Set) ([]Hit, error) 
 	for i, message := range found {
 		hits[i] = Hit{Message: message, Excerpt: excerpt(message.Text), Details: transcript.Shorten(message.Details, excerpt)}
 		if current, ok := replacements[message.Ref()]; ok {
-			hits[i].OutdatedBy, hits[i].EndedAs = ledger.Label(current), ledger.EndedAs(current, today)
+			hits[i].OutdatedBy, hits[i].EndedAs = current.Label(), ledger.EndedAs(current, today)
 		}
 	}
 	return hits, nil

@@ -69,7 +69,7 @@ func (a Aids) Closing(s *extract.Span, prompt string, room int) (text string, hi
 func (a Aids) hints(s *extract.Span) []hint {
 	var targets []target
 	for _, entry := range slices.SortedFunc(slices.Values(s.Known), ledger.Compare) {
-		targets = append(targets, target{ledger.Label(entry), entry.Kind, entry.Wording().Text})
+		targets = append(targets, target{entry.Label(), entry.Kind, entry.Wording().Text})
 	}
 	var hints []hint
 	said := slices.SortedStableFunc(slices.Values(s.Numbered), messages.Compare)
