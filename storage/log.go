@@ -57,9 +57,9 @@ func (s *Store) Pending(conversation chat.ConversationID, q PendingQuery) ([]Mes
 	})
 }
 
-// Unrebuilt returns the oldest messages of a conversation that are pending, backlog
+// LeftToRebuild returns the oldest messages of a conversation that are pending, backlog
 // included, or that an outdated summary covers. A limit of zero is none.
-func (s *Store) Unrebuilt(conversation chat.ConversationID, limit int) ([]Message, error) {
+func (s *Store) LeftToRebuild(conversation chat.ConversationID, limit int) ([]Message, error) {
 	return read(s, func(t *txn) []Message {
 		n := t.findConversation(conversation)
 		if n == 0 {

@@ -27,7 +27,7 @@ func TestAnOlderFileIsReadWithoutBeingChanged(t *testing.T) {
 			checkChannelCounts(t, f.Store)
 			equal(t, "hits", f.find(f.query("zoe", general)), []string{sampleQuestion.Text})
 			equal(t, "situation", must(f.Situation(general)).Text, "")
-			equal(t, "proposals, reactions and links", len(must(f.Proposals(general)))+len(must(f.ReactedIn()))+
+			equal(t, "proposals, reactions and links", len(must(f.Proposals(general)))+len(must(f.WithUnreadReactions()))+
 				len(must(f.Reactions(must(f.Messages(general.Main(), Range{})))))+len(must(f.LinkedEntries(general))), 0)
 			equal(t, "format", must(f.Totals()).FormatVersion, kv.FirstVersion)
 			succeeds(t, errors.Join(f.Verify(t.Context()), f.Backup(t.Context(), backup), f.Close()))

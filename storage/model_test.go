@@ -164,7 +164,7 @@ func entryText(e Entry) string {
 
 func (m *model) compact(t *rapid.T) {
 	in := rapid.SampledFrom(modelConversations).Draw(t, "conversation")
-	span := must(m.Unrebuilt(in, rapid.IntRange(1, 4).Draw(t, "span")))
+	span := must(m.LeftToRebuild(in, rapid.IntRange(1, 4).Draw(t, "span")))
 	if len(span) == 0 {
 		return
 	}

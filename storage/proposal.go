@@ -56,8 +56,8 @@ func (s *Store) Proposals(channel chat.ChannelID) ([]Proposal, error) {
 	})
 }
 
-// ReactedIn returns the conversations that have a [Proposal] with unread reactions, by channel.
-func (s *Store) ReactedIn() ([]chat.ConversationID, error) {
+// WithUnreadReactions returns the conversations that have a [Proposal] with unread reactions, by channel.
+func (s *Store) WithUnreadReactions() ([]chat.ConversationID, error) {
 	return read(s, func(t *txn) (all []chat.ConversationID) {
 		marks := t.in(proposalsBucket)
 		for k, value := range marks.Scan(nil) {
@@ -69,9 +69,9 @@ func (s *Store) ReactedIn() ([]chat.ConversationID, error) {
 	})
 }
 
-// Unsettle takes back the notes that rest on a reaction to a message, as removing the
+// ReopenProposal takes back the notes that rest on a reaction to a message, as removing the
 // reaction would, and marks the message to be read again.
-func (s *Store) Unsettle(message Seq) error {
+func (s *Store) ReopenProposal(message Seq) error {
 	return s.write(func(t *txn) {
 		if m, found := t.message(message); found {
 			for _, emoji := range t.settlingReactions(m) {

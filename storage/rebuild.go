@@ -12,7 +12,7 @@ import (
 // any others. The marks are stored, so a rebuild outlasts its process. Skipped messages
 // become backlog.
 //
-// The caller then compacts the messages again (see [Store.Unrebuilt]), commits new
+// The caller then compacts the messages again (see [Store.LeftToRebuild]), commits new
 // notes in place of outdated ones, and calls [Store.DropOutdated].
 //
 // A note is not marked if the log cannot give it again: a person made it, it is a
@@ -45,9 +45,9 @@ func (s *Store) Rebuilding() ([]chat.ChannelID, error) {
 	})
 }
 
-// Outdated returns a channel's outdated summaries that still cover messages. Their
+// OutdatedSummaries returns a channel's outdated summaries that still cover messages. Their
 // Covers are the messages that the rebuild has yet to compact.
-func (s *Store) Outdated(channel chat.ChannelID) ([]Summary, error) {
+func (s *Store) OutdatedSummaries(channel chat.ChannelID) ([]Summary, error) {
 	return read(s, func(t *txn) []Summary {
 		var ids []SummaryID
 		for _, tree := range t.outdatedTrees(t.channels.numbers[channel]) {

@@ -89,7 +89,7 @@ func TestALateThumbsUpSettlesADecisionAndRemovingItTakesThatBack(t *testing.T) {
 		compact()
 
 		w.React(channel, id, w.ben, "👍")
-		w.await("the reaction", func() bool { return len(must(w.store.ReactedIn())) > 0 })
+		w.await("the reaction", func() bool { return len(must(w.store.WithUnreadReactions())) > 0 })
 		if report := compact(); report.Calls != 1 || report.Messages != 0 {
 			w.t.Errorf("reading the reaction: %+v", report)
 		}

@@ -68,7 +68,7 @@ func (c Config) plannedBatches(job Job, channel chat.ChannelID, report *Report) 
 		case job.Rebuild:
 			pending, err = c.Store.Messages(conversation.ID, storage.Range{})
 		default:
-			pending, err = c.Store.Unrebuilt(conversation.ID, 0)
+			pending, err = c.Store.LeftToRebuild(conversation.ID, 0)
 		}
 		if err != nil {
 			return nil, err

@@ -29,7 +29,7 @@ func (r *run) reviewReactions(ctx context.Context) error {
 	if !canReview || !c.config.Model.HasModel() {
 		return nil
 	}
-	conversations, err := c.config.Store.ReactedIn()
+	conversations, err := c.config.Store.WithUnreadReactions()
 	if err != nil {
 		return err
 	}
@@ -179,7 +179,7 @@ func overturns(op ledger.Operation, settled ledger.Settlement) bool {
 func (p *channelPass) unsettle(s *extract.Span, message storage.Message, settled ledger.Settlement, operations []ledger.Operation) ([]ledger.Operation, error) {
 	first := settled.Entries[0].ID
 	predecessors, err := p.Store.Predecessors(first)
-	if err := cmp.Or(err, p.Store.Unsettle(message.Seq)); err != nil {
+	if err := cmp.Or(err, p.Store.ReopenProposal(message.Seq)); err != nil {
 		return nil, err
 	}
 	if entry, err := p.Ledger.Entry(first); err != nil || !entry.Dormant() && entry.Source == message.ID {

@@ -39,7 +39,7 @@ func (c *Compactor) startRebuild(ctx context.Context, job Job) error {
 // leftToRebuild returns a channel's conversations, with the messages that its rebuild
 // has yet to read counted as pending.
 func leftToRebuild(store *storage.Store, channel chat.ChannelID) ([]storage.Conversation, error) {
-	summaries, err := store.Outdated(channel)
+	summaries, err := store.OutdatedSummaries(channel)
 	if err != nil {
 		return nil, err
 	}

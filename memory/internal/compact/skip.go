@@ -84,7 +84,7 @@ func (p *channelPass) skipPending(conversation chat.ConversationID) ([]storage.M
 
 func (p *channelPass) pendingIn(conversation chat.ConversationID) ([]storage.Message, error) {
 	if p.rebuild != nil {
-		return p.Store.Unrebuilt(conversation, passMessages)
+		return p.Store.LeftToRebuild(conversation, passMessages)
 	}
 	return p.Store.Pending(conversation, storage.PendingQuery{Backlog: p.run.requested, Limit: passMessages})
 }

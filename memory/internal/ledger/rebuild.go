@@ -29,7 +29,7 @@ type Rebuild struct {
 
 // ResumeRebuild returns a pass over a channel whose rebuild has been started.
 func (l Ledger) ResumeRebuild(channel chat.ChannelID) (*Rebuild, error) {
-	summaries, err := l.store.Outdated(channel)
+	summaries, err := l.store.OutdatedSummaries(channel)
 	r := &Rebuild{origins: map[storage.Seq]storage.Origin{}}
 	for _, summary := range summaries {
 		for _, seq := range summary.Covers {
