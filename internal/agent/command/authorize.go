@@ -7,7 +7,7 @@ import (
 
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/internal/agent/channelinfo"
-	"github.com/lorebot/lorebot/memory"
+	"github.com/lorebot/lorebot/internal/agent/person"
 )
 
 // authorize decides whether the caller may run the command here.
@@ -73,21 +73,23 @@ func (r *request) userAccess(ctx context.Context, channels []chat.ChannelID) (ch
 	return r.cfg.UserAccess(ctx, r.User.ID, r.Conversation.Channel, channels)
 }
 
-// scope returns the channels that the result may draw on, given who will see it.
-func (r *request) scope(ctx context.Context) (memory.Scope, error) {
-	here := r.Conversation.Channel
-	r.cfg.Confirm(ctx, here)
-	if r.public || r.inTerminal() {
-		return r.cfg.Memory.ChannelScope(here)
+const errNoPeople refusal = "That works only on Slack and Discord."
+
+// authorizePerson is [request.authorize] for a personal command. The caller has to be
+// served, and the channel must not be one that the operator keeps Lorebot out of.
+func (r *request) authorizePerson(ctx context.Context) (err error) {
+	if r.cfg.People == nil {
+		return errNoPeople
 	}
-	var failure error
-	scope, err := r.cfg.Memory.AskerScope(here, func(candidates []chat.ChannelID) []chat.ChannelID {
-		var rights chat.Access
-		rights, failure = r.userAccess(ctx, candidates)
-		return slices.DeleteFunc(rights.Readable, func(id chat.ChannelID) bool {
-			served, _ := r.cfg.Access.Serves(id) // in doubt, not served
-			return !served
-		})
-	})
-	return scope, errors.Join(err, failure)
+	if !channelinfo.Undescribed(r.channel.Channel) {
+		if served, err := r.cfg.Access.Serves(r.channel.ID); err != nil {
+			return err
+		} else if !served {
+			return errNotServed
+		}
+	}
+	if r.account, err = r.cfg.People.Account(ctx, r.User.ID); errors.Is(err, person.ErrGone) {
+		return errNotServed
+	}
+	return err
 }

@@ -6,6 +6,10 @@
 // the result to the caller or announce it to the conversation. A model can only propose a
 // command, which the asker is then offered as a button ([Runner.Offer]).
 //
+// Those steps are in table.go, request.go, authorize.go and scope.go. Pages and buttons are in
+// buttons.go and items.go, and offers in offer.go. Most other files hold a command or a few
+// related ones.
+//
 // To add a command, write a function from a request to a result, and give it a row in
 // table.go. Help, usage, paging, confirmation and sharing follow from that row and the
 // result. A command that reads beyond its own channel takes its scope from request.scope, or

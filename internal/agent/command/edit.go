@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/lorebot/lorebot/chat"
-	"github.com/lorebot/lorebot/internal/agent/channelinfo"
 	"github.com/lorebot/lorebot/internal/feature/view"
 	"github.com/lorebot/lorebot/internal/text/markdown"
 	"github.com/lorebot/lorebot/memory"
@@ -188,56 +187,6 @@ func (e edited) refusal(err error) refusal {
 		return refusal(id + " has not ended, so there is nothing to reopen.")
 	}
 	return refusal(id + " says so already.")
-}
-
-// editScope returns the channels whose entries the caller may change: all that they can
-// read, or only this one where nobody can say which those are.
-func (r *request) editScope(ctx context.Context) (memory.Scope, error) {
-	if r.editable != nil {
-		return *r.editable, nil
-	}
-	var readable memory.Scope
-	if r.cfg.People != nil {
-		var err error
-		if readable, err = r.cfg.People.Scope(ctx, r.account); err != nil {
-			return memory.Scope{}, err
-		}
-	}
-	here := r.Conversation.Channel
-	if !readable.Contains(here) && r.mayEditHere(ctx) {
-		all, err := r.cfg.Memory.OperatorScope()
-		if err != nil {
-			return memory.Scope{}, err
-		}
-		readable = all.Narrow(func(c storage.Channel) bool { return c.ID == here || readable.Contains(c.ID) })
-	}
-	r.editable = &readable
-	return readable, nil
-}
-
-// mayEditHere reports whether the caller may use this channel's memory. A person's scope
-// can lack it all the same, as it does a group DM in which they have not written.
-func (r *request) mayEditHere(ctx context.Context) bool {
-	return r.cfg.People == nil || r.Conversation != (chat.ConversationID{}) && r.authorizeHere(ctx) == nil
-}
-
-// shownPart returns a scope of the caller's own if only they will see the reply, and
-// otherwise what everyone here may see.
-func (r *request) shownPart(ctx context.Context, own memory.Scope) (memory.Scope, error) {
-	if alone, err := r.isAlone(ctx); alone || err != nil {
-		return own, err
-	}
-	return r.scope(ctx)
-}
-
-// isCallersDM reports whether a channel has no reader but the caller, who needs no announcement.
-func (r *request) isCallersDM(ctx context.Context, id chat.ChannelID) bool {
-	channel, err := channelinfo.Get(r.cfg.Store, id)
-	if err != nil || channel.Audience.Visibility != chat.Direct || r.cfg.People == nil {
-		return false
-	}
-	dm, err := r.cfg.People.DM(ctx, r.User.ID)
-	return err == nil && dm.Channel == id
 }
 
 // announceIn posts in a conversation, and reports whether it could.

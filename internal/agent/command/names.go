@@ -31,3 +31,11 @@ func (n Names) Rename(markdown string) string {
 	}
 	return strings.NewReplacer("\\`", "\\`", "`"+summaryCommand, "`"+n.Summary, "`"+memoryCommand, "`"+n.Memory).Replace(markdown)
 }
+
+// spell returns a command's name as it is typed.
+func (n Names) spell(name string) string {
+	if n == (Names{}) {
+		return name
+	}
+	return strings.NewReplacer(summaryCommand, n.Summary, memoryCommand, n.Memory).Replace(name)
+}

@@ -62,6 +62,9 @@ type result struct {
 	unannounced bool
 }
 
+// announcement is a result that the conversation is told.
+func announcement(markdown string) result { return result{markdown: markdown, announce: true} }
+
 // refusal is an error whose text is Markdown, meant for the caller.
 type refusal string
 

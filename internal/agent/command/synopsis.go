@@ -15,11 +15,3 @@ func Synopsis(names Names) string {
 	}
 	return strings.Join(append(lines, "In a Slack thread, type them after a mention of Lorebot."), "\n")
 }
-
-// spell returns a command's name as it is typed.
-func (n Names) spell(name string) string {
-	if n == (Names{}) {
-		return name
-	}
-	return strings.NewReplacer(summaryCommand, n.Summary, memoryCommand, n.Memory).Replace(name)
-}

@@ -34,7 +34,7 @@ func setWatch(_ context.Context, r *request) (result, error) {
 	return result{markdown: text, announce: true, channelWide: true}, err
 }
 
-// overrule is the verb of a reminder's button, which anyone in the channel may
+// overrule is the verb of the watch's button, which anyone in the channel may
 // press. Its command is the entry's id and the proposal's.
 const overrule verb = "changed"
 

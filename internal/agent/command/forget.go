@@ -16,40 +16,6 @@ import (
 	"github.com/lorebot/lorebot/storage"
 )
 
-func announcement(markdown string) result { return result{markdown: markdown, announce: true} }
-
-func remember(ctx context.Context, r *request) (result, error) {
-	if r.arguments == "" {
-		return result{}, errUsage
-	}
-	entry, err := r.cfg.Memory.Remember(r.Conversation, r.User, r.arguments)
-	if r.isCallersDM(ctx, r.channel.ID) {
-		return result{markdown: "Noted, for this DM:\n\n" + view.Entry(entry)}, err
-	}
-	return announcement(r.who() + " added an entry:\n\n" + view.Entry(entry)), err
-}
-
-func describeRemember(ctx context.Context, r *request) (offer, error) {
-	if r.arguments == "" {
-		return offer{}, errUsage
-	}
-	text := r.anchored(r.arguments)
-	draft, err := r.cfg.Memory.Draft(r.Conversation, r.User, text)
-	what := draft.Kind.String()
-	if draft.Preference { // which every later answer follows
-		what = "instruction on how I answer"
-	}
-	where := " to my notes, and say so here: "
-	if r.isCallersDM(ctx, r.channel.ID) {
-		where = " to my notes of this DM: "
-	}
-	return offer{
-		label:    "Remember it",
-		markdown: "Add this " + what + where + view.Draft(draft),
-		command:  r.command.name + " " + text,
-	}, err
-}
-
 // forgetEntry does not repeat the entry, whose text someone wanted gone.
 func forgetEntry(_ context.Context, r *request) (result, error) {
 	id, rest := cutWord(r.arguments)
@@ -110,20 +76,4 @@ func forgetHere(_ context.Context, r *request) (result, error) {
 	}
 	r.cfg.Log.Info("erased a conversation on request", "conversation", r.Conversation, "user", r.User.ID, "messages", erased)
 	return announcement(r.who() + " erased my memory of " + place + ": " + view.Count(erased, "message", "messages") + "."), nil
-}
-
-func pause(_ context.Context, r *request) (result, error) {
-	if r.channel.Paused && !r.isRerun() {
-		return result{}, refusal("Recording is paused already. `/memory resume` starts it again.")
-	}
-	text := r.who() + " paused my recording. I will store nothing that is said in this channel or its threads until someone types `/memory resume`."
-	return result{markdown: text, announce: true, channelWide: true}, r.cfg.Store.SetPaused(r.channel.ID, true, time.Now())
-}
-
-func resume(_ context.Context, r *request) (result, error) {
-	if !r.channel.Paused && !r.isRerun() {
-		return result{}, refusal("Recording is not paused.")
-	}
-	text := r.who() + " resumed my recording. What was said during the pause stays unrecorded."
-	return result{markdown: text, announce: true, channelWide: true}, r.cfg.Store.SetPaused(r.channel.ID, false, time.Now())
 }
