@@ -31,5 +31,14 @@
 //
 // This package holds the types that callers see, and wires up the packages under
 // internal that do the work (memory.go). Those have types of their own, so that they
-// can change while these stay as they were released. docs/architecture.md lists them.
+// can change while these stay as they were released. From the top down:
+//
+//   - answer retrieves, fills a prompt and calls the model, and lookup has the model's tools.
+//   - compact runs spans, commits, folds and rebuilds. Extract makes operations from a
+//     model's reply, builtin makes them by quoting, and smallmodel aids a weak model.
+//   - manual makes people's own changes, and watch judges proposals.
+//   - recall finds and ranks, and unanswered finds the questions with no reply.
+//   - evidence keeps a prompt's ids, audience, budget and citations, and works out a basis.
+//   - ledger says how each operation changes an entry.
+//   - strategy, scope, roster, modelcall and transcript serve the others.
 package memory

@@ -3,6 +3,7 @@ package discord
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/bwmarrin/discordgo"
@@ -16,7 +17,8 @@ const failuresPerQuestion = 3
 
 // Access says which of the channels a person can read, in any server, and whether they own
 // or administer the server of the channel that they are speaking in, which may be zero.
-// What cannot be found out counts as no.
+// What cannot be found out counts as no. But with no channel, the question is about all that
+// they can read, and a part would pass for the whole: it then fails.
 //
 // It takes a request for each server, and one for each private thread whose parent they
 // can read: only a privileged intent would list a thread's members.
@@ -36,6 +38,9 @@ func (a *Adapter) Access(ctx context.Context, person chat.UserID, in chat.Channe
 		if id.Platform == chat.Discord && asker.canRead(ctx, id.ID) {
 			access.Readable = append(access.Readable, id)
 		}
+	}
+	if in.ID == "" && asker.failures > 0 {
+		return chat.Access{}, fmt.Errorf("find what Discord user %s can read: %w", person, errUnavailable)
 	}
 	return access, ctx.Err()
 }
@@ -92,7 +97,8 @@ func (a *asker) threadHas(ctx context.Context, id, path string) bool {
 func (a *asker) membership(ctx context.Context, guildID string) *member {
 	if _, asked := a.memberships[guildID]; !asked && guildID != "" {
 		a.memberships[guildID] = nil
-		if m, err := a.adapter.member(ctx, guildID, a.id); err == nil {
+		var m member
+		if a.try(func() (err error) { m, err = a.adapter.member(ctx, guildID, a.id); return err }) == nil {
 			a.memberships[guildID] = &m
 		}
 	}

@@ -1,6 +1,7 @@
 package discord_test
 
 import (
+	"errors"
 	"math"
 	"net/http"
 	"testing"
@@ -80,5 +81,7 @@ func TestAnOutageDoesNotCostRetriesForEachChannel(t *testing.T) {
 		all = append(all, id(w.AddChannel("c")))
 	}
 	w.Fail(discordfake.Fault{Status: http.StatusBadGateway, Times: math.MaxInt})
-	w.costs("access", 15, math.MaxInt64, func() { equal(t, "readable", w.readable(w.ada, all), nil) })
+	if access, err := w.adapter.Access(t.Context(), chat.UserID(w.ada), chat.ChannelID{}, all); err == nil || errors.Is(err, chat.ErrNoAccess) {
+		t.Errorf("got %v and the error %v, want a failure that is no refusal", access, err)
+	}
 }

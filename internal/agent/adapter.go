@@ -55,7 +55,8 @@ type Directory interface {
 
 	// Access says which of the channels a person can read, and whether they
 	// administer the workspace of the channel that they are speaking in. What
-	// cannot be found out counts as no. That channel is zero if they are speaking in none.
+	// cannot be found out counts as no. That channel is zero if they are speaking in none,
+	// and what cannot be found out is then an error.
 	Access(ctx context.Context, user chat.UserID, in chat.ChannelID, channels []chat.ChannelID) (chat.Access, error)
 }
 

@@ -110,16 +110,16 @@ func TestALongSummaryOfAllHasPagesThatEachEndWithAnEntry(t *testing.T) {
 		for _, channel := range channels {
 			must(w.memory.Remember(channel, chat.Author{ID: w.ana, Name: "Ana"}, "decision: Use Postgres because "+strings.Repeat("it has row locks, ", 20)))
 		}
-		var all string
+		var all strings.Builder
 		for page := w.command(w.DM(w.ben), w.ben, "/summary since me"); ; page = w.press(page, w.ben, "Next") {
-			if all += page.Text; strings.Count(page.Text, "(new decision)") < strings.Count(page.Text, "#team")-strings.Count(page.Text, "(1)") {
+			if all.WriteString(page.Text); strings.Count(page.Text, "(new decision)") < strings.Count(page.Text, "#team")-strings.Count(page.Text, "(1)") {
 				t.Errorf("a channel's name is parted from its news:\n%s", page.Text)
 			}
 			if !slices.Contains(page.Buttons, "Next") {
 				break
 			}
 		}
-		w.wantIn(all, "#team23", "Page 1 of", "Also in #team3 (1), #team2 (1), #team1 (1).")
+		w.wantIn(all.String(), "#team23", "Page 1 of", "Also in #team3 (1), #team2 (1), #team1 (1).")
 	})
 }
 
