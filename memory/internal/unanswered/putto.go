@@ -41,7 +41,7 @@ func (f Finder) putTo(person chat.Author, p Period) ([]storage.Message, error) {
 	}
 	asked := messages.Distinct(append(mentioning, replying...))
 	slices.SortFunc(asked, func(a, b storage.Message) int { return messages.Compare(b, a) })
-	return f.unsettled(asked, func(question storage.Message) (bool, error) {
+	return f.withoutAnswered(asked, func(question storage.Message) (bool, error) {
 		return !lastWrote[question.Conversation].Time.Before(question.Time) || !lastWrote[question.ReplyThread()].Time.Before(question.Time), nil
 	})
 }

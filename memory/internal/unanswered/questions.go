@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// patience is how long a reply may take before the lack of one is worth telling.
-	patience = 2 * time.Hour
+	// replyTime is how long a reply may take before the lack of one is worth telling.
+	replyTime = 2 * time.Hour
 	// mostChecked is how many of the newest messages one search looks at.
 	mostChecked = 2000
 	// mostFollowing is how many of the messages after a question are read for an answer.
@@ -36,7 +36,7 @@ func (p Period) selection() storage.Selection {
 // hasQuestion reports whether a message asks people something in the period, and has waited long enough.
 func (p Period) hasQuestion(message storage.Message) bool {
 	return message.Author.Role == chat.Person && !message.Addressed && !message.IsTitle() &&
-		!message.Time.Before(p.From) && p.Now.Sub(message.Time) >= patience && prose.HasQuestion(message.Text)
+		!message.Time.Before(p.From) && p.Now.Sub(message.Time) >= replyTime && prose.HasQuestion(message.Text)
 }
 
 // Questions returns those that nobody seems to have answered, newest first. Given a person,
@@ -51,12 +51,12 @@ func (f Finder) Questions(p Period, putTo chat.Author) ([]storage.Message, error
 	if err != nil {
 		return nil, err
 	}
-	return f.unsettled(asked, f.isAnsweredBelow)
+	return f.withoutAnswered(asked, f.isAnsweredBelow)
 }
 
-// unsettled leaves out the questions that another person reacted to, that Lorebot
+// withoutAnswered leaves out the questions that another person reacted to, that Lorebot
 // replied to, or that a test finds answered.
-func (f Finder) unsettled(questions []storage.Message, isAnswered func(storage.Message) (bool, error)) (open []storage.Message, err error) {
+func (f Finder) withoutAnswered(questions []storage.Message, isAnswered func(storage.Message) (bool, error)) (open []storage.Message, err error) {
 	for _, question := range questions {
 		settled := false
 		for _, test := range []func(storage.Message) (bool, error){f.Store.HasOthersReaction, f.isFollowUp, isAnswered} {
@@ -96,12 +96,12 @@ func (f Finder) isAnsweredBelow(question storage.Message) (bool, error) {
 	if next.Addressed || next.ReplyTo != "" { // It is meant for someone else.
 		return false, nil
 	}
-	askerGoesOn := first+1 < len(below) && below[first+1].Author.ID == question.Author.ID && below[first+1].Time.Sub(next.Time) < patience
+	askerGoesOn := first+1 < len(below) && below[first+1].Author.ID == question.Author.ID && below[first+1].Time.Sub(next.Time) < replyTime
 	if askerGoesOn || prose.HasQuestion(next.Text) { // A question is a new subject, unless the asker takes it up.
 		return askerGoesOn, nil
 	}
 	terms := termset.Analyzer(f.Store.Terms)
-	return next.Time.Sub(question.Time) < patience || isRemark(next.Text) || terms.Of(next.Text).Shared(terms.Of(question.Text)) > 0, nil
+	return next.Time.Sub(question.Time) < replyTime || isRemark(next.Text) || terms.Of(next.Text).Shared(terms.Of(question.Text)) > 0, nil
 }
 
 // isRemark reports whether a text is too short to stand without what is around it.

@@ -64,11 +64,11 @@ type scene struct {
 func check(t *testing.T, putTo chat.Author, scenes []scene) {
 	t.Helper()
 	for _, s := range scenes {
-		if got := ask(t, putTo, patience, s.lines...); !slices.Equal(got, s.want) {
+		if got := ask(t, putTo, replyTime, s.lines...); !slices.Equal(got, s.want) {
 			t.Errorf("%s: got %v, want %v", s.name, got, s.want)
 		}
 	}
-	if got := ask(t, putTo, patience-time.Minute, scenes[0].lines...); got != nil {
+	if got := ask(t, putTo, replyTime-time.Minute, scenes[0].lines...); got != nil {
 		t.Errorf("a fresh question is listed: %v", got)
 	}
 }
@@ -120,7 +120,7 @@ func TestAQuestionPutToAPersonAwaitsThatPerson(t *testing.T) {
 		{"under hers, to another", []string{"Ana: I locked up", "in 1 Ben: @Dev where is the key?"}, nil},
 		{"under hers, among others", []string{"Ana: I locked up", "in 1 Dev: I have a key", "in 1 Ben: where is it?"}, nil},
 	})
-	if got := ask(t, memtest.Person("Will"), patience, "Ben: @Will do you have the key?"); len(got) != 1 {
+	if got := ask(t, memtest.Person("Will"), replyTime, "Ben: @Will do you have the key?"); len(got) != 1 {
 		t.Errorf("a name that the index leaves out finds %v", got)
 	}
 }
