@@ -55,8 +55,9 @@ func (u Update) inSection() string {
 	case DueSoon, Overdue, StillOpen: // These come again and again, and so take one line.
 		open := memory.Entry{Owner: u.Entry.Owner, Due: u.Entry.Due}
 		return "- " + id(u.Entry.ID) + " " + shortText(u.Entry) + " — " + joinPresent(" · ", particulars(open), cite(u.Entry.Source))
+	default:
+		return u.withLabel("")
 	}
-	return u.withLabel("")
 }
 
 // standalone shows an update under no heading, so it says itself what happened.
