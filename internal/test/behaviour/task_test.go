@@ -149,7 +149,8 @@ func TestAChangeTypedInPublicSaysNothingOfAPrivateTask(t *testing.T) {
 		id := w.undertake(thread, w.ana, "I'll sign the Quokka papers.").ID
 		w.whileStopped(func() { w.mention(w.general, w.ana, "/memory done "+id) })
 		w.start()
-		w.await("the announcement", func() bool { return len(w.Posts(thread)) > 0 })
+		// Its reply comes after its announcement, and must not be taken for the next command's.
+		w.await("the command to finish", func() bool { return len(w.Posts(thread)) > 0 && len(must(w.store.Asks())) == 0 })
 		w.typed(w.general, w.ana, "/memory due "+id+" friday")
 		w.typed(w.general, w.ana, "/memory correct "+id+" Sign them")
 
