@@ -42,6 +42,14 @@ type File struct {
 	Text string
 }
 
+// FileRefusal says why a file cannot be had, in words fit for people in chat.
+type FileRefusal string
+
+func (r FileRefusal) Error() string { return string(r) }
+
+// Unwrap returns [ErrNoAccess], since asking again will not help.
+func (FileRefusal) Unwrap() error { return ErrNoAccess }
+
 // FileDeleted reports that a file is gone from every message that had it.
 type FileDeleted struct {
 	Platform Platform

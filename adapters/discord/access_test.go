@@ -81,7 +81,9 @@ func TestAnOutageDoesNotCostRetriesForEachChannel(t *testing.T) {
 		all = append(all, id(w.AddChannel("c")))
 	}
 	w.Fail(discordfake.Fault{Status: http.StatusBadGateway, Times: math.MaxInt})
-	if access, err := w.adapter.Access(t.Context(), chat.UserID(w.ada), chat.ChannelID{}, all); err == nil || errors.Is(err, chat.ErrNoAccess) {
-		t.Errorf("got %v and the error %v, want a failure that is no refusal", access, err)
-	}
+	w.costs("access", 15, math.MaxInt64, func() {
+		if access, err := w.adapter.Access(t.Context(), chat.UserID(w.ada), chat.ChannelID{}, all); err == nil || errors.Is(err, chat.ErrNoAccess) {
+			t.Errorf("got %v and the error %v, want a failure that is no refusal", access, err)
+		}
+	})
 }

@@ -13,7 +13,7 @@ import (
 // mediaSuffix ends the name of the folder in which the exporter saves files.
 const mediaSuffix = "_Files"
 
-const errNotSaved fileRefusal = "the export holds no copy of the file"
+const errNotSaved chat.FileRefusal = "the export holds no copy of the file"
 
 // savedFiles finds the files that the exporter saved, when it was given --media.
 //

@@ -24,17 +24,9 @@ const (
 	downloadTimeouts = 6
 )
 
-// fileRefusal says why a file cannot be had, however often it is asked for.
-type fileRefusal string
-
-func (r fileRefusal) Error() string { return string(r) }
-
-// Is makes a refusal match [chat.ErrNoAccess].
-func (fileRefusal) Is(target error) bool { return target == chat.ErrNoAccess }
-
 const (
-	errFileGone      fileRefusal = "the file is no longer on Discord"
-	errFileElsewhere fileRefusal = "the file is not on one of Discord's own hosts"
+	errFileGone      chat.FileRefusal = "the file is no longer on Discord"
+	errFileElsewhere chat.FileRefusal = "the file is not on one of Discord's own hosts"
 )
 
 // files returns what was uploaded with a message, or with one that it forwards.

@@ -35,18 +35,12 @@ var (
 	captionTag = regexp.MustCompile(`<[^<>]*>`)
 )
 
-// fileRefusal is a [chat.ErrNoAccess] that says why, in words fit for a chat user.
-type fileRefusal string
-
-func (r fileRefusal) Error() string      { return string(r) }
-func (fileRefusal) Is(target error) bool { return target == chat.ErrNoAccess }
-
 const (
-	errFileGone      fileRefusal = "Slack no longer has it, or does not show it to me"
-	errFileExternal  fileRefusal = "it is hosted outside Slack"
-	errFileNotShared fileRefusal = "it is not shared with this conversation"
-	errFileScope     fileRefusal = "the Slack app lacks the scope files:read"
-	errFileSignIn    fileRefusal = "Slack does not let me download it"
+	errFileGone      chat.FileRefusal = "Slack no longer has it, or does not show it to me"
+	errFileExternal  chat.FileRefusal = "it is hosted outside Slack"
+	errFileNotShared chat.FileRefusal = "it is not shared with this conversation"
+	errFileScope     chat.FileRefusal = "the Slack app lacks the scope files:read"
+	errFileSignIn    chat.FileRefusal = "Slack does not let me download it"
 )
 
 // OpenFile returns the content of one of a message's files: HTML for a canvas, CSV for a
@@ -139,7 +133,7 @@ func (c *client) transcript(ctx context.Context, f file) (io.ReadCloser, error) 
 	case f.Transcription.Status == "processing":
 		return nil, errors.New("the clip is still being transcribed")
 	case f.Captions == "":
-		return nil, fileRefusal("Slack has no transcript of it")
+		return nil, chat.FileRefusal("Slack has no transcript of it")
 	}
 	captions, err := c.download(ctx, f.Captions)
 	if err != nil {

@@ -30,7 +30,7 @@ func NewExportFiles(fsys fs.FS) *ExportFiles {
 func (e *ExportFiles) OpenFile(_ context.Context, _ chat.Message, file chat.File) (io.ReadCloser, error) {
 	name := e.path(file.ID)
 	if name == "" {
-		return nil, fileRefusal("the export does not hold it")
+		return nil, chat.FileRefusal("the export does not hold it")
 	}
 	return e.fsys.Open(name)
 }

@@ -148,14 +148,8 @@ func Explain(err error) (reason string, final bool) {
 	if !errors.Is(err, chat.ErrNoAccess) {
 		return "it could not be fetched", false
 	}
-	// A source may give an error of its own, with words for people, that passes for ErrNoAccess.
-	if own, ok := errors.AsType[refusal](err); ok && own.Is(chat.ErrNoAccess) {
-		return own.Error(), true
+	if refusal, ok := errors.AsType[chat.FileRefusal](err); ok {
+		return string(refusal), true
 	}
 	return "I may not fetch it", true
-}
-
-type refusal interface {
-	error
-	Is(error) bool
 }

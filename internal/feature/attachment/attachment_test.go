@@ -39,15 +39,15 @@ func TestScannedPagesTakeTheirPlaceUntilTheModelFails(t *testing.T) {
 	}
 }
 
-type scopeMissing struct{}
+type forbidden struct{}
 
-func (scopeMissing) Error() string        { return "the app lacks a scope" }
-func (scopeMissing) Is(target error) bool { return target == chat.ErrNoAccess }
+func (forbidden) Error() string        { return "HTTP 403" }
+func (forbidden) Is(target error) bool { return target == chat.ErrNoAccess }
 
 func TestOnlyASourcesOwnRefusalIsRepeatedInChat(t *testing.T) {
 	for want, err := range map[string]error{
-		"the app lacks a scope":   fmt.Errorf("GET /internal: %w", scopeMissing{}),
-		"I may not fetch it":      fmt.Errorf("GET /internal: %w", chat.ErrNoAccess),
+		"the app lacks a scope":   fmt.Errorf("GET /internal: %w", chat.FileRefusal("the app lacks a scope")),
+		"I may not fetch it":      fmt.Errorf("GET /internal: %w", forbidden{}),
 		"it could not be fetched": fmt.Errorf("GET /internal: %w", context.DeadlineExceeded),
 	} {
 		if got, _ := Explain(err); got != want {
