@@ -68,6 +68,7 @@ func (in *inbox) storeAndQueue(ctx context.Context, events []chat.Event, from or
 	asks, err := in.recorder.record(ctx, events, from)
 	if from == live {
 		in.confirmations.Observe(in.platform, events, err == nil)
+		in.resumeCommands(ctx, events)
 	}
 	for _, a := range asks {
 		waits := from == fromHistory || a.isFollowUp() && in.isPostponedLocked(a.message.Conversation.Channel)

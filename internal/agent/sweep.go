@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/lorebot/lorebot/chat"
@@ -91,6 +92,8 @@ type leftover struct {
 	storage.Ask
 	// isFollowUp is noted at the start, since the message may be deleted later.
 	isFollowUp bool
+	// place is its place among the asks, which are oldest first.
+	place int
 }
 
 // loadLeftovers notes the asks that an earlier process left open. Each probably has a
@@ -98,7 +101,7 @@ type leftover struct {
 // called before any other method.
 func (in *inbox) loadLeftovers() error {
 	asks, err := in.store.Asks()
-	for _, open := range asks {
+	for place, open := range asks {
 		if open.Message.Channel.Platform != in.platform {
 			continue
 		}
@@ -106,9 +109,24 @@ func (in *inbox) loadLeftovers() error {
 		if err != nil && !errors.Is(err, storage.ErrNotFound) {
 			return err
 		}
-		in.leftover[open.Message] = leftover{Ask: open, isFollowUp: err == nil && !message.Addressed}
+		in.leftover[open.Message] = leftover{Ask: open, isFollowUp: err == nil && !message.Addressed, place: place}
 	}
 	return err
+}
+
+// resumeCommands queues the commands that an earlier process left open, once events show
+// that the platform is connected. They do not wait for a catch-up: one that ran after a
+// newer command could undo it. The caller holds in.mu.
+func (in *inbox) resumeCommands(ctx context.Context, events []chat.Event) {
+	if !slices.ContainsFunc(events, func(event chat.Event) bool { _, ok := event.(chat.Connected); return ok }) {
+		return
+	}
+	for _, left := range slices.SortedFunc(maps.Values(in.leftover), func(a, b leftover) int { return a.place - b.place }) {
+		if left.Command.ID != "" {
+			delete(in.leftover, left.Message)
+			in.dispatch(ctx, ask{message: left.Command, answerIn: left.AnswerIn, tried: true, rerun: true})
+		}
+	}
 }
 
 // retractLeftover queues a post that says why a leftover ask, whose text is gone, gets

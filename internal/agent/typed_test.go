@@ -127,6 +127,30 @@ func TestAChangeWhoseAnnouncementWasCutShortIsAnnouncedAtTheNextStart(t *testing
 	}
 }
 
+func TestACommandThatWasCutShortRunsBeforeANewerOne(t *testing.T) {
+	onStub(t, func(s *stub) {
+		s.PostDelay = time.Minute
+		s.start()
+		pause := s.Mention("/memory pause")
+		s.Send(pause)
+		s.Stop()
+
+		s.PostDelay = 0
+		caughtUp := make(chan struct{})
+		s.SetHistory(func(chat.HistoryRequest) (chat.HistoryPage, error) {
+			<-caughtUp
+			return chat.HistoryPage{}, nil
+		})
+		s.start()
+		s.Send(s.Mention("/memory resume"))
+		close(caughtUp)
+		s.Pass(time.Minute)
+		if paused := platformstub.Must(s.Store.Channel(general)).Paused; paused || !strings.Contains(s.reply(pause), "Ana paused") {
+			t.Errorf("paused is %v, after the posts %q", paused, s.Posts())
+		}
+	})
+}
+
 func TestAMissedCommandThatChangesNothingIsNotAnnounced(t *testing.T) {
 	onStub(t, func(s *stub) {
 		s.start()
