@@ -46,6 +46,8 @@ type Offer struct {
 	Made         time.Time
 	// Basis is that of the answer which made it. Once any of that is gone, it must not be run.
 	Basis Basis
+	// Tried is when it was first accepted, or zero. It stays until all of it is done.
+	Tried time.Time
 }
 
 func (a Agenda) isEmpty() bool {

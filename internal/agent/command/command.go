@@ -14,7 +14,7 @@
 // table.go. Help, usage, paging, confirmation and sharing follow from that row and the
 // result. A command that reads beyond its own channel takes its scope from request.scope, or
 // from request.personalScope if it is about all that the caller can read.
-// One that was typed may be run again after a crash, so it should be idempotent (see [Typed]).
+// One that was typed or offered may be run again after a crash, so it should be idempotent (see attempt).
 package command
 
 import (
@@ -121,7 +121,7 @@ func (rn *Runner) InvokeTyped(ctx context.Context, typed Typed) error {
 	}
 	text, _ := rn.cfg.Names.Parse(m)
 	r := rn.newRequest(Caller{Conversation: m.Conversation, User: m.Author}, text)
-	r.typed = &typed
+	r.typed, r.attempt = &typed, attempt{key: reply.Key, triedSince: reply.TriedSince, isRerun: typed.Rerun}
 	if rn.cfg.Whisper != nil && channel.Audience.Visibility != chat.Direct {
 		r.ephemeral = true
 		return rn.cfg.Whisper(m.Conversation, m.Author.ID).Respond(ctx, r.reply(ctx, 0))

@@ -132,8 +132,5 @@ func (r *request) tryBriefDM(ctx context.Context) error {
 		return err
 	}
 	post := chat.Post{Conversation: dm, Reply: chat.Reply{Markdown: "Your brief will come here: questions that await you, your tasks that are due, and what has changed."}}
-	if r.typed != nil {
-		post.Key, post.TriedSince = "brief "+r.typed.Reply.Key, r.typed.Reply.TriedSince
-	}
-	return r.cfg.Adapter.Post(ctx, post)
+	return r.cfg.Adapter.Post(ctx, r.attempt.once("brief", post))
 }

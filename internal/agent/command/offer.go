@@ -101,7 +101,7 @@ type buttonRemover interface {
 }
 
 // settleOffer runs or drops the caller's offer. It is removed last, so that after a kill
-// the button still works: each command that can be offered may be run twice.
+// the button still works, and finishes what the first press began.
 func (rn *Runner) settleOffer(ctx context.Context, c Caller, a action) error {
 	platform := c.Conversation.Channel.Platform
 	isPressed := func(o storage.Offer) bool { return o.Made.UnixMicro() == a.number }
@@ -114,6 +114,9 @@ func (rn *Runner) settleOffer(ctx context.Context, c Caller, a action) error {
 	case at < 0 || rn.isExpired(agenda.Offers[at]):
 		replies = []string{"That offer has been used, or has expired. Please ask again if you need to."}
 	case a.verb == accept:
+		if err := rn.markTried(c, isPressed); err != nil {
+			return c.Responder.Respond(ctx, rn.newRequest(c, "").explain(ctx, err))
+		}
 		replies = rn.runOffer(ctx, c, agenda.Offers[at])
 	}
 	if errors.Is(ctx.Err(), context.Canceled) { // A shutdown may have cut it short.
@@ -127,13 +130,29 @@ func (rn *Runner) settleOffer(ctx context.Context, c Caller, a action) error {
 	return err
 }
 
+// markTried stores when the caller first accepted an offer.
+func (rn *Runner) markTried(c Caller, isPressed func(storage.Offer) bool) error {
+	return rn.cfg.Store.UpdateAgenda(c.Conversation.Channel.Platform, c.User.ID, func(agenda *storage.Agenda) {
+		if at := slices.IndexFunc(agenda.Offers, isPressed); at >= 0 && agenda.Offers[at].Tried.IsZero() {
+			agenda.Offers[at].Tried = time.Now()
+		}
+	})
+}
+
 // runOffer returns what to tell the caller. Each conversation gets one announcement of all
 // that has changed in it.
 func (rn *Runner) runOffer(ctx context.Context, c Caller, accepted storage.Offer) (replies []string) {
 	c.Conversation = accepted.Conversation
+	newRequest := func(text string) *request {
+		r := rn.newRequest(c, text)
+		r.attempt = attempt{
+			key: fmt.Sprintf("offer %s %d", c.User.ID, accepted.Made.UnixMicro()), triedSince: accepted.Tried, isRerun: !accepted.Tried.IsZero(),
+		}
+		return r
+	}
 	announcements := map[chat.ConversationID][]string{}
 	for _, text := range accepted.Commands {
-		r := rn.newRequest(c, text)
+		r := newRequest(text)
 		r.origin, r.holdsPosts = accepted.Question, true
 		if reply := r.reply(ctx, 0); len(r.held) == 0 {
 			replies = append(replies, reply.Markdown)
@@ -147,7 +166,7 @@ func (rn *Runner) runOffer(ctx context.Context, c Caller, accepted storage.Offer
 	}
 	receipt := "Done."
 	for in, lines := range announcements {
-		if !rn.newRequest(c, accepted.Commands[0]).post(ctx, chat.Post{Conversation: in}, strings.Join(lines, "\n\n")) {
+		if !newRequest(accepted.Commands[0]).post(ctx, chat.Post{Conversation: in}, strings.Join(lines, "\n\n")) {
 			receipt = "Done, but I could not announce it."
 		}
 	}

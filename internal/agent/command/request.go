@@ -24,7 +24,8 @@ type request struct {
 	confirmed bool
 
 	// typed is set if the command was typed as a mention.
-	typed *Typed
+	typed   *Typed
+	attempt attempt
 	// origin is the message of the log in which the caller asked for the command in plain words, if any.
 	origin chat.MessageID
 	// holdsPosts has its announcements gathered in held, for the caller to post with others.
@@ -43,6 +44,24 @@ type request struct {
 	account person.Account
 	// editable is nil until [request.editScope] has asked the platform.
 	editable *memory.Scope
+}
+
+// attempt lets a command that a kill has cut short be run again, with no post made twice. A typed
+// command and an accepted offer have one. It is zero for a slash command, which is not stored.
+type attempt struct {
+	// key and triedSince are as in [chat.Post].
+	key        string
+	triedSince time.Time
+	// isRerun is set if an earlier process may have made the change and not announced it.
+	isRerun bool
+}
+
+// once gives a post a key of the attempt's. The purpose tells it from the command's other posts.
+func (a attempt) once(purpose string, post chat.Post) chat.Post {
+	if a.key != "" {
+		post.Key, post.TriedSince = purpose+" "+a.key, a.triedSince
+	}
+	return post
 }
 
 // result is what a command has to say.
@@ -130,17 +149,14 @@ func (r *request) announce(ctx context.Context, post chat.Post, markdown, done s
 	return chat.Reply{Markdown: done}
 }
 
-// post makes a post, once however often a typed command is run, and reports whether it could.
+// post makes a post, once however often an [attempt] is made, and reports whether it could.
 func (r *request) post(ctx context.Context, post chat.Post, markdown string) bool {
 	post.Reply.Markdown = markdown
 	if r.holdsPosts {
 		r.held = append(r.held, post)
 		return true
 	}
-	if r.typed != nil {
-		post.Key, post.TriedSince = "announce "+r.typed.Reply.Key, r.typed.Reply.TriedSince
-	}
-	err := r.cfg.Adapter.Post(ctx, post)
+	err := r.cfg.Adapter.Post(ctx, r.attempt.once("announce", post))
 	worker.Warn(ctx, r.cfg.Log, "a command's result could not be posted", err, "command", r.command.name, "conversation", r.Conversation)
 	return err == nil
 }
@@ -172,7 +188,7 @@ func (r *request) who() string { return markdown.Escape(r.User.Name) }
 
 func (r *request) inTerminal() bool { return r.cfg.Adapter == nil }
 
-func (r *request) isRerun() bool { return r.typed != nil && r.typed.Rerun }
+func (r *request) isRerun() bool { return r.attempt.isRerun }
 
 // givenAt returns when the command was given, from which "tomorrow" counts also if it is run late or again.
 func (r *request) givenAt() time.Time {

@@ -1,10 +1,13 @@
 package behaviour
 
 import (
+	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/lorebot/lorebot/adapters/slack"
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/internal/test/fake/chatfake"
 	"github.com/lorebot/lorebot/memory"
@@ -83,6 +86,29 @@ func TestAnOfferOfSeveralThingsDoesJustWhatItSays(t *testing.T) {
 		}
 		w.wantIn(set.Link, linkTo(asked))
 	})
+}
+
+func TestASecondPressFinishesAnOfferThatAKillCutShort(t *testing.T) {
+	t.Parallel()
+	platform, _ := chatfake.NewSlack(slack.Options{}) // whose fake takes a press of a button that has gone
+	w := newWorld(t, platform)
+	infra := w.AddChannel("infra", w.ana)
+	w.start()
+	certs := w.undertake(infra, w.ana, "I'll renew the certs.")
+	w.startOffering("OFFER /memory done " + certs.ID + "\nOFFER /memory remember the door code changed")
+	_, answer := w.offered(w.ana, "the certs are done, and the door code changed")
+	offer, stored := answer(), must(w.store.Agenda(w.Name(), w.ana)).Offers
+
+	// One announcement is made and the other is not. Then the offer is put back.
+	stored[0].Tried = time.Now()
+	w.FailPosts(chatfake.Fault{Status: http.StatusForbidden})
+	w.wantIn(w.press(offer, w.ana, "Do these 2 things").Text, "could not announce")
+	w.startWithAgenda(w.ana, func(agenda *storage.Agenda) { agenda.Offers = stored })
+	w.wantIn(w.press(offer, w.ana, "Do these 2 things").Text, "Done.")
+	posts := textOf(slices.Concat(w.Posts(infra), w.Posts(w.general)))
+	if strings.Count(posts, "Ana marked") != 1 || strings.Count(posts, "Ana added") != 1 {
+		w.t.Errorf("want each change announced once, got:\n%s", posts)
+	}
 }
 
 func TestADeclinedOrExpiredOfferDoesNothing(t *testing.T) {
