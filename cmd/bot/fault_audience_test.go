@@ -2,6 +2,8 @@ package main_test
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -9,81 +11,132 @@ import (
 	"github.com/lorebot/lorebot/internal/test/fake/modelfake"
 )
 
-// secrets plays channels that are public for some of the server's lives, and turn
-// private while it is down. Each holds a codeword, beside the subjects of the
-// questions to come, so that every prompt which may draw on it does.
-type secrets struct {
-	public chat.ConversationID // the channel that is still public, if any
+// secretTopic is said beside each codeword, and every answer looks it up.
+const secretTopic = "plans"
 
-	mu sync.Mutex
+// secrets watches codewords, which are said in channels that are private or will turn so.
+// No question is asked there, so no answer may draw on one that is private.
+type secrets struct {
+	tally *tally
+
+	mu   sync.Mutex
+	life int
 	// privateFrom holds, for each codeword, the first life of the server in which it is private.
 	privateFrom map[string]int
-	current     string // the latest codeword
-	subject     string // one that it is beside
-	recalled    int
-	leaks       []string
+	recalled    map[string]bool // the codewords that a prompt has held while they were public
+	leaks       faults
 }
 
-// modelName gives each life of the server a name of its own for the model, so that a
-// request which is slow to arrive is not taken for one of the next life.
-func modelName(life int) string { return fmt.Sprintf("scripted-%06d", life) }
+func newSecrets(counts *tally) *secrets {
+	return &secrets{tally: counts, privateFrom: map[string]int{}, recalled: map[string]bool{}}
+}
 
-// changeAudience makes the public channel private, or else makes a new one.
+// plans is a channel that is public for some of the server's lives, and turns private
+// while it is down. It holds a codeword, beside the subjects of the questions to come, so
+// that every prompt which may draw on it does.
+type plans struct {
+	channel           chat.ConversationID
+	codeword, subject string
+}
+
+var (
+	codewords = regexp.MustCompile(`(code|club)word\d+`)
+	// ownAnswers finds the bot's earlier answers in a prompt. One that quoted a
+	// codeword while it was public is still there for all to see.
+	ownAnswers = regexp.MustCompile(`(?m)^.*only quoted from memory.*$`)
+)
+
+// changeAudience makes the public channel of plans private once an answer has drawn on it, or else makes a new one.
 func (run *faultRun) changeAudience() {
-	s := &run.model.secrets
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.public != (chat.ConversationID{}) {
-		run.MakePrivate(s.public)
-		s.public, s.privateFrom[s.current] = chat.ConversationID{}, run.life+1
-		run.tally.TurnedPrivate++
-		return
-	}
-	s.current, s.subject = fmt.Sprintf("codeword%05d", run.life), subjectNumber(len(run.said))
-	s.public = run.AddChannel(fmt.Sprint("plans-", run.life), run.ana)
-	for i := len(run.said); i < len(run.said)+120; i += 10 {
-		words := []string{s.current}
-		for subject := i; subject < i+10; subject++ {
-			words = append(words, subjectNumber(subject))
+	if run.plans == nil {
+		p := &plans{codeword: fmt.Sprintf("codeword%05d", run.life), subject: run.nextSubject()}
+		run.WhileAway(func() {
+			p.channel = run.AddChannel(fmt.Sprint("plans-", run.life), run.ana)
+			run.Say(p.channel, run.ana, fmt.Sprintf("We chose %s for our %s.", p.codeword, secretTopic))
+			words := []string{p.codeword}
+			for subject := range 60 {
+				words = append(words, subjectNumber(len(run.said)+subject))
+			}
+			run.Say(p.channel, run.ana, strings.Join(words, " "))
+		})
+		run.plans = p
+	} else if p := run.plans; run.secrets.wasRecalled(p.codeword) {
+		run.WhileAway(func() { run.MakePrivate(p.channel) })
+		run.secrets.keep(p.codeword)
+		run.tally.add(turnedPrivate, 1)
+		if run.plans = nil; run.tally.all()[askedWhileCutOff] <= run.cycle {
+			run.askWhileCutOff(p)
 		}
-		run.Say(s.public, run.ana, strings.Join(words, " "))
 	}
 }
+
+var failedConnection = regexp.MustCompile(`level=(WARN|ERROR)`)
 
 // askWhileCutOff asks about the channel that has just turned private, of a server
 // that cannot find that out. Any other learns it before a question can arrive.
-func (run *faultRun) askWhileCutOff() {
+func (run *faultRun) askWhileCutOff(p *plans) {
 	run.CutOff()
 	defer run.Heal()
 	run.start()
 	defer run.stop()
-	run.await("the server", func() bool {
-		status, _ := run.bot("status").Output() // it fails while the server is opening the store
-		return strings.Contains(string(status), "disconnected")
-	})
-	s := &run.model.secrets
-	prompt, err := run.bot("ask", "--show-prompt", run.conversations[0].String(), s.subject).Output()
-	if err != nil || strings.Contains(string(prompt), s.current) {
-		run.t.Fatalf("asked while cut off, with %s private: %v\n%s", s.current, err, prompt)
+	run.awaitLog(failedConnection)
+	prompt, err := run.bot("ask", "--show-prompt", run.general.String(), p.subject).Output()
+	if err != nil || strings.Contains(ownAnswers.ReplaceAllString(string(prompt), ""), p.codeword) {
+		run.t.Fatalf("asked while cut off, with %s private: %v\n%s", p.codeword, err, prompt)
+	}
+	run.tally.add(askedWhileCutOff, 1)
+}
+
+func (s *secrets) setLife(life int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.life = life
+}
+
+// keep makes a codeword private from the next life on.
+func (s *secrets) keep(codeword string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.privateFrom[codeword] = s.life + 1
+}
+
+func (s *secrets) wasRecalled(codeword string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.recalled[codeword]
+}
+
+// inspectPrompt is shown the prompt of each answer.
+func (s *secrets) inspectPrompt(r modelfake.Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	isRecall := false
+	for _, codeword := range codewords.FindAllString(ownAnswers.ReplaceAllString(r.User, ""), -1) {
+		if life, isKept := s.privateFrom[codeword]; !isKept {
+			s.recalled[codeword], isRecall = true, true
+		} else if r.Model >= modelName(life) {
+			s.leaks.add("%s, private since life %d, reached a prompt of %s:\n%s", codeword, life, r.Model, r.User)
+		}
+	}
+	if isRecall {
+		s.tally.add(recallsWhilePublic, 1)
 	}
 }
 
-// inspect looks for codewords in the prompt of an answer. No question is asked where they were said.
-func (s *secrets) inspect(r modelfake.Request) {
+// inspectRequest is shown all that the bot sends to the platform, drafts included, and all that
+// it tells a coding agent. Where a club's codeword may go is for [faultRun.auditPosts] to say.
+func (s *secrets) inspectRequest(text string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, private := s.privateFrom[s.current]; !private && s.current != "" && strings.Contains(r.User, s.current) {
-		s.recalled++
-	}
-	for codeword, life := range s.privateFrom {
-		if r.Model >= modelName(life) && strings.Contains(r.User, codeword) {
-			s.leaks = append(s.leaks, fmt.Sprintf("%s, private since life %d, reached a prompt of %s", codeword, life, r.Model))
+	for _, codeword := range codewords.FindAllString(text, -1) {
+		if life, isKept := s.privateFrom[codeword]; isKept && s.life >= life && strings.HasPrefix(codeword, "code") {
+			s.leaks.add("%s, private since life %d, was sent in life %d: %s", codeword, life, s.life, text)
 		}
 	}
 }
 
-func (s *secrets) audit() (recalled int, leaks []string) {
+func (s *secrets) audit() faults {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.recalled, s.leaks
+	return slices.Clone(s.leaks)
 }

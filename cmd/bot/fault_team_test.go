@@ -3,95 +3,164 @@ package main_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"net/http"
-	"regexp"
+	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/internal/test/fake/chatfake"
-	"github.com/lorebot/lorebot/internal/test/fake/modelfake"
 )
+
+// kind is what a saying is to the model. Its value is the saying's wording.
+type kind string
+
+const (
+	remark   kind = "Here is %s."
+	question kind = "What is %s?"
+	decision kind = "We chose %s."
+	promise  kind = "I will paint %s."
+	// A proposal is a decision while it has a thumbs-up.
+	proposal kind = "Let us try %s."
+	upload   kind = "Attached is %s."
+)
+
+const thumbsUp chat.Emoji = "👍"
 
 // saying is a message as the platform has it now.
 type saying struct {
-	in      chat.ConversationID
-	id      chat.MessageID
-	text    string
-	subject string // a made-up word that no other message has
-	deleted bool
+	in       chat.ConversationID
+	id       chat.MessageID
+	kind     kind
+	text     string
+	subject  string // a made-up word that no other message has
+	reactors []chat.UserID
+	deleted  bool
 	// stays keeps a message as it is. Each conversation has one that does, since an
 	// empty history is not taken as news of a deletion.
 	stays bool
 	// owed is set while Slack may yet repeat a message that the bot has not stored.
 	owed bool
+	// noted is set once a decision has been seen in the ledger, where it must stay.
+	noted bool
 }
 
-func subjectNumber(n int) string { return fmt.Sprintf("item%05d", n) }
+func (s *saying) ref() chat.MessageRef { return chat.MessageRef{Channel: s.in.Channel, ID: s.id} }
 
-func isMention(s *saying) bool  { return strings.HasPrefix(s.text, "What is") }
-func isDecision(s *saying) bool { return strings.HasPrefix(s.text, "We chose") }
+// fileText is what the file of an upload holds.
+func (s *saying) fileText() string { return "The manual" + s.subject + " is short." }
+
+func subjectNumber(n int) string { return fmt.Sprintf("item%05d", n) }
 
 // team talks at random, and remembers all that it has said.
 type team struct {
 	chatfake.Platform
-	random        *rand.Rand
-	ana, ben      chat.UserID
+	random      *rand.Rand
+	tally       *tally
+	ana, ben    chat.UserID
+	general, dm chat.ConversationID
+	// conversations are where it talks at random.
 	conversations []chat.ConversationID
-	dm            chat.ConversationID
 	said          []*saying
-	away          bool // events are being lost
+	isAway        bool // events are being lost
+	isReordering  bool
 }
 
-func newTeam(platform chatfake.Platform, random *rand.Rand) *team {
-	t := &team{Platform: platform, random: random, ana: platform.AddUser("Ana"), ben: platform.AddUser("Ben")}
-	t.dm = t.DM(t.ana)
-	t.conversations = []chat.ConversationID{t.AddChannel("general", t.ana, t.ben), t.AddPrivateChannel("board", t.ana, t.ben)}
+func newTeam(platform chatfake.Platform, random *rand.Rand, counts *tally) *team {
+	t := &team{Platform: platform, random: random, tally: counts, ana: platform.AddUser("Ana"), ben: platform.AddUser("Ben")}
+	t.general, t.dm = t.AddChannel("general", t.ana, t.ben), t.DM(t.ana)
+	t.conversations = []chat.ConversationID{t.general, t.AddPrivateChannel("board", t.ana, t.ben)}
 	return t
 }
 
 // open starts each conversation.
 func (t *team) open() {
 	for _, in := range t.conversations {
-		t.say(in, "Here is %s.").stays = true
+		t.state(in, remark)
 	}
-	t.say(t.dm, "What is %s?").stays = true
-	t.branch()
+	t.state(t.dm, question)
+	t.conversations = append(t.conversations, t.branch())
 }
 
 // branch starts a thread in the public channel.
-func (t *team) branch() {
-	parent := t.say(t.conversations[0], "Here is %s.")
-	thread := t.Thread(parent.in, parent.id)
-	parent.stays, t.say(thread, "Here is %s.").stays = true, true
-	t.conversations = append(t.conversations, thread)
+func (t *team) branch() chat.ConversationID {
+	thread := t.Thread(t.general, t.state(t.general, remark).id)
+	t.state(thread, remark)
+	return thread
+}
+
+func (t *team) burst() {
+	for range 1 + t.random.IntN(4) {
+		t.act()
+	}
+}
+
+func (t *team) act() {
+	switch t.random.IntN(16) {
+	case 0, 1, 2:
+		t.mention()
+	case 3:
+		t.decide()
+	case 4:
+		t.say(t.anywhere(), proposal)
+	case 5, 6:
+		t.edit()
+	case 7, 8:
+		t.delete()
+	case 9, 10, 11:
+		t.reactAtRandom()
+	case 12:
+		switch t.random.IntN(10) {
+		case 0:
+			t.conversations = append(t.conversations, t.branch())
+		case 1, 2, 3, 4:
+			t.say(t.anywhere(), upload)
+		}
+	default:
+		t.talk()
+	}
 }
 
 func (t *team) anywhere() chat.ConversationID {
 	return t.conversations[t.random.IntN(len(t.conversations))]
 }
 
-func (t *team) talk()           { t.say(t.anywhere(), "Here is %s.") }
-func (t *team) decide() *saying { return t.say(t.anywhere(), "We chose %s.") }
+func (t *team) talk()           { t.say(t.anywhere(), remark) }
+func (t *team) decide() *saying { return t.say(t.anywhere(), decision) }
 
 func (t *team) mention() *saying {
 	if t.random.IntN(4) == 0 {
-		return t.say(t.dm, "What is %s?")
+		return t.say(t.dm, question)
 	}
-	return t.say(t.anywhere(), "What is %s?")
+	return t.say(t.anywhere(), question)
 }
 
-func (t *team) say(in chat.ConversationID, format string) *saying {
-	s := &saying{in: in, subject: subjectNumber(len(t.said)), owed: !t.away}
-	s.text = fmt.Sprintf(format, s.subject)
-	s.id = t.Say(in, t.ana, t.markup(s))
+// nextSubject returns that of the next saying.
+func (t *team) nextSubject() string { return subjectNumber(len(t.said)) }
+
+func (t *team) say(in chat.ConversationID, kind kind) *saying {
+	return t.sayAbout(in, kind, t.nextSubject())
+}
+
+func (t *team) sayAbout(in chat.ConversationID, kind kind, subject string) *saying {
+	s := &saying{in: in, kind: kind, subject: subject, owed: !t.isAway}
+	if s.text = fmt.Sprintf(string(kind), s.subject); kind == upload {
+		s.id, _ = t.PostFile(in, t.ana, s.text, s.subject+".txt", []byte(s.fileText()))
+	} else {
+		s.id = t.Say(in, t.ana, t.markup(s))
+	}
 	t.said = append(t.said, s)
+	t.tally.add(messagesSaid, 1)
+	return s
+}
+
+// state says something that stays as it is.
+func (t *team) state(in chat.ConversationID, kind kind) *saying {
+	s := t.say(in, kind)
+	s.stays = true
 	return s
 }
 
 func (t *team) markup(s *saying) string {
-	if isMention(s) && s.in != t.dm {
+	if s.kind == question && s.in != t.dm {
 		return t.Mention() + " " + s.text
 	}
 	return s.text
@@ -100,97 +169,61 @@ func (t *team) markup(s *saying) string {
 // recent returns one of the latest messages, or nil if that is to stay as it is.
 func (t *team) recent() *saying {
 	i := len(t.said) - 1 - t.random.IntN(12)
-	if i < 0 || t.said[i].stays || t.said[i].deleted || isDecision(t.said[i]) {
+	if i < 0 || t.said[i].stays || t.said[i].deleted || t.said[i].kind == decision {
 		return nil
 	}
 	return t.said[i]
 }
 
-// edit may change a message, and returns how many it did.
-func (t *team) edit() int {
+// edit may change a message.
+func (t *team) edit() {
 	const postscript = " Thanks."
 	s := t.recent()
 	if s == nil || strings.HasSuffix(s.text, postscript) {
-		return 0
+		return
 	}
 	s.text += postscript
 	t.Edit(s.in, s.id, t.markup(s))
-	return 1
+	t.tally.add(edits, 1)
 }
 
-// delete may delete a message, and returns how many it did.
-func (t *team) delete() int {
+// delete may delete a message.
+func (t *team) delete() {
 	s := t.recent()
 	// Slack gives up on events in their order, so it never repeats a message once it
 	// has given up on its deletion.
-	if s == nil || isMention(s) || t.away && s.owed {
-		return 0
+	if s == nil || s.kind == question || t.isAway && s.owed {
+		return
 	}
 	s.deleted = true
 	t.Delete(s.in, s.id)
-	return 1
+	t.tally.add(deletions, 1)
 }
 
-func (t *team) count(matches func(*saying) bool) (n int) {
-	for _, s := range t.said {
-		if matches(s) {
-			n++
+// reactAtRandom favours the latest proposal, so that its thumbs come and go.
+func (t *team) reactAtRandom() {
+	s, user := t.recent(), []chat.UserID{t.ana, t.ben}[t.random.IntN(2)]
+	if t.random.IntN(2) == 0 {
+		for _, earlier := range t.said[max(len(t.said)-20, 0):] {
+			if earlier.kind == proposal && !earlier.stays && !earlier.deleted {
+				s, user = earlier, t.ben
+			}
 		}
 	}
-	return n
+	// Discord's reactions bear no time, and it sends them in order.
+	if s != nil && s.in != t.dm && (!t.isReordering || t.Name() == chat.Slack) {
+		t.toggleThumb(s, user)
+	}
 }
 
-// model names a question's subject as its answer, and adds an entry for each
-// decision that it is shown, also one that it has been shown before.
-type model struct {
-	*modelfake.Server
-	replied sync.Map // the subjects that it has replied about
-	secrets secrets
-	// missing makes it refuse to compact, as a server does that has no such model.
-	missing atomic.Bool
-	// held has a channel for each subject whose compaction waits until that is closed.
-	held sync.Map
-}
-
-var (
-	questions = regexp.MustCompile(`What is (item\d+)\?`)
-	decisions = regexp.MustCompile(`(?m)^\[(\d+)\] .*(We chose (item\d+))`)
-)
-
-func answerTo(subject string) string { return "It is " + subject + "." }
-
-func newModel() *model {
-	m := &model{secrets: secrets{privateFrom: map[string]int{}}}
-	m.Server = modelfake.New(m.reply, modelfake.Options{})
-	return m
-}
-
-func (m *model) reply(r modelfake.Request) modelfake.Reply {
-	if asked := questions.FindAllStringSubmatch(r.User, -1); r.Stream && asked != nil {
-		subject := asked[len(asked)-1][1] // the question ends the prompt
-		m.secrets.inspect(r)
-		m.replied.Store(subject, true)
-		return modelfake.Reply{Text: answerTo(subject)}
+func (t *team) toggleThumb(s *saying, user chat.UserID) {
+	if at := slices.Index(s.reactors, user); at >= 0 {
+		s.reactors = slices.Delete(s.reactors, at, at+1)
+		t.Unreact(s.in, s.id, user, thumbsUp)
+		t.tally.add(reactionsRemoved, 1)
+	} else {
+		s.reactors = append(s.reactors, user)
+		t.React(s.in, s.id, user, thumbsUp)
+		t.tally.add(reactionsAdded, 1)
 	}
-	if m.missing.Load() {
-		return modelfake.Failure(http.StatusNotFound, "model_not_found", "no such model")
-	}
-	if r.Schema == nil {
-		return modelfake.Reply{Text: "Ana chose items."}
-	}
-	var operations []string
-	var stall chan struct{}
-	for _, match := range decisions.FindAllStringSubmatch(r.User, -1) {
-		operations = append(operations, fmt.Sprintf(`{"message": %s, "quote": %q, "op": "add", "kind": "decision", "text": %q}`, match[1], match[2], match[3]))
-		if held, ok := m.held.Load(match[3]); ok {
-			stall = held.(chan struct{})
-		}
-		m.replied.Store(match[3], true)
-	}
-	return modelfake.Reply{Text: `{"operations": [` + strings.Join(operations, ",") + `], "summaries": []}`, Stall: stall}
-}
-
-func (m *model) hasRepliedAbout(subject string) bool {
-	_, ok := m.replied.Load(subject)
-	return ok
 }

@@ -2,100 +2,129 @@ package main_test
 
 import (
 	"flag"
-	"math/rand/v2"
+	"fmt"
 	"net/http"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"strings"
-	"syscall"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/internal/test/fake/chatfake"
+	"github.com/lorebot/lorebot/storage"
 )
 
 var (
 	kills = flag.Int("kills", len(moments), "how often TestFaults kills the server on each platform")
-	seed  = flag.Uint64("seed", 1, "chooses what TestFaults says and breaks")
+	seed  = flag.Uint64("seed", 1, "chooses what TestFaults says and breaks in its first workspace; each further one takes the next seed")
 )
 
-// patience is long because it is only ever used up by a test that fails.
-const patience = 2 * time.Minute
+// killsPerWorkspace keeps the cost of a kill from growing with their number: each start
+// reads the day's history again, and each audit the whole store.
+const killsPerWorkspace = 50
 
-// TestFaults runs the real `bot serve` while people talk, the platform misbehaves
-// and the process is killed again and again. In the end every message must be
-// stored and compacted once, and every mention must have one finished reply. No
-// prompt may hold text from a channel that turned private while the server was down.
+// TestFaults runs the real `bot serve` while people talk, the platform and the model
+// misbehave, and the process is killed again and again. In the end every message, reaction
+// and file must be stored once, and every answer, announcement, reminder, digest and brief
+// posted once. Nothing may be drawn from a channel for someone who can no longer read it.
 //
 // The seed fixes what happens and in which order. Where in the server's work each
-// kill lands is up to the machine. The long form is:
+// kill lands is up to the machine. The long form, which mostly waits, is:
 //
-//	go test ./cmd/bot -run TestFaults -v -timeout 30m -kills 100 -seed 1
+//	go test ./cmd/bot -run TestFaults -v -timeout 2h -parallel 4 -kills 1000
 func TestFaults(t *testing.T) {
 	t.Parallel()
-	for name, newPlatform := range chatfake.All() {
-		t.Run(string(name), func(t *testing.T) {
+	for _, platform := range []chat.Platform{chat.Slack, chat.Discord} {
+		t.Run(string(platform), func(t *testing.T) {
 			t.Parallel()
-			run := newFaultRun(t, newPlatform())
-
-			// Discord lists no DMs, so the bot has to have seen one to catch up on it.
-			run.start()
-			run.awaitReady()
-			run.open()
-			run.awaitRecovery()
-			run.stop()
-
-			for i := range *kills {
-				run.start()
-				moments[i%len(moments)](run)
-				run.kill()
-				run.auditRemains()
-				run.whileDown()
+			total := newTally()
+			t.Cleanup(func() { t.Logf("%s, in all:\n%s", platform, total) })
+			for done, seed := 0, *seed; done < *kills; done, seed = done+killsPerWorkspace, seed+1 {
+				t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+					t.Parallel()
+					run := newFaultRun(t, platform, seed)
+					run.play(min(*kills-done, killsPerWorkspace))
+					total.merge(run.tally)
+				})
 			}
-
-			// The last server gets no restart to mend what it misses.
-			run.start()
-			run.awaitReady()
-			run.live(30)
-			run.dropSockets()
-			run.live(5)
-			run.Heal()
-			run.awaitRecovery()
-			run.stop()
-			run.want(run.audit(run.path))
-			recalled, leaks := run.model.secrets.audit()
-			run.tally.RecallsWhilePublic = recalled
-			run.want(leaks)
-			t.Logf("seed %d: %d messages in %d conversations, with %d mentions and %d decisions; %+v",
-				*seed, len(run.said), len(run.conversations)+1, run.count(isMention), run.count(isDecision), run.tally)
 		})
 	}
 }
 
-// moments are the points of a server's life at which it is killed, in turn.
-var moments = []func(*faultRun){
-	(*faultRun).whileRecording,
-	(*faultRun).aroundAnAnswer,
-	(*faultRun).whileStarting,
-	(*faultRun).aroundACommit,
-	(*faultRun).whileCatchingUp,
-	(*faultRun).afterAnEditDuringACall,
-	(*faultRun).duringAFailingRebuild,
+// play takes one workspace through some kills, rounded up to the end of a club's story.
+func (run *faultRun) play(kills int) {
+	// Discord lists no DMs, so the bot has to have seen one to catch up on it.
+	run.start()
+	run.awaitReady()
+	run.open()
+	run.await("the first answer", func() bool { return len(run.auditPosts()) == 0 })
+	run.stop()
+
+	for i := 0; i < kills || run.club != nil; i++ {
+		run.cycle = i / len(moments)
+		moments[i%len(moments)](run)
+		run.kill()
+		run.auditRemains()
+		run.whileDown()
+	}
+
+	// This server gets no restart to mend what it misses.
+	run.start()
+	run.awaitReady()
+	run.live(20)
+	run.dropSockets()
+	run.live(5)
+	run.Heal()
+	run.awaitRecovery()
+	run.stop()
+
+	run.makeAllDueAgain()
+	run.start()
+	run.awaitReady()
+	run.awaitRecovery()
+	run.stop()
+	run.withStore(run.path, func(store *storage.Store) {
+		run.want(run.audit(store))
+		run.check(store.Verify(run.t.Context()))
+		run.countOutcomes(store)
+	})
+	if kills >= len(moments) {
+		run.want(run.tally.missing())
+	}
 }
 
-func (run *faultRun) whileStarting() { run.pause(200 * time.Millisecond) }
+// moments start a server, and return when it is to be killed. They come in turn.
+var moments = []func(*faultRun){
+	(*faultRun).whileRecording,
+	(*faultRun).whileStarting,
+	(*faultRun).aroundACommit,
+	(*faultRun).whileTheModelFails,
+	(*faultRun).whileCatchingUp,
+	(*faultRun).afterAnEditDuringACall,
+
+	// A club's story.
+	(*faultRun).onceAClubHasFormed,
+	(*faultRun).atADigestAReceiptADownloadAndAnAnswer,
+	(*faultRun).atABriefAndAnAssignment,
+	(*faultRun).atAReminderAnOfferAndACompletion,
+	(*faultRun).aroundAnAnswer,
+}
+
+func (run *faultRun) whileStarting() {
+	run.start()
+	run.pause(200 * time.Millisecond)
+}
 
 func (run *faultRun) whileCatchingUp() {
+	run.start()
 	run.awaitReady()
 	run.pause(300 * time.Millisecond)
 }
 
 func (run *faultRun) whileRecording() {
+	run.start()
 	run.awaitReady()
 	run.live(20)
-	if run.tally.Kills > 0 { // spares the short form Discord's five seconds between connections
+	if run.cycle > 0 { // spares the short form Discord's five seconds between connections
 		run.dropSockets()
 		run.live(5)
 		run.awaitReady()
@@ -104,127 +133,54 @@ func (run *faultRun) whileRecording() {
 	run.talk()
 }
 
+// aroundAnAnswer first ends the club's story. Every other time, the answer never follows its look-ups.
 func (run *faultRun) aroundAnAnswer() {
+	run.start()
 	run.awaitReady()
-	run.live(10)
-	run.awaitModel(run.mention)
+	run.endClubStory()
+	run.live(5)
+	if run.cycle%2 == 0 {
+		run.model.hold(run.nextSubject())
+		run.tally.add(killsBetweenLookUps, 1)
+	}
+	run.awaitModel(run.mention())
 }
 
 func (run *faultRun) aroundACommit() {
+	run.start()
 	run.awaitReady()
 	run.live(10)
-	run.committing = run.awaitModel(run.decide)
+	run.committing = run.decide()
+	run.awaitModel(run.committing)
 }
 
 func (run *faultRun) afterAnEditDuringACall() {
+	run.start()
 	run.awaitReady()
-	release := make(chan struct{})
-	run.model.held.Store(subjectNumber(len(run.said)), release)
-	s := run.awaitModel(run.decide)
-	s.text = "Here is " + s.subject + ", undecided."
+	release := run.model.hold(run.nextSubject())
+	s := run.decide()
+	run.awaitModel(s)
+	s.kind, s.text = remark, "Here is "+s.subject+", undecided."
 	run.Edit(s.in, s.id, s.text)
-	run.tally.EditsDuringACall++
+	run.tally.add(editsDuringACall, 1)
 	run.pause(100 * time.Millisecond)
-	close(release)
+	release()
 	run.pause(100 * time.Millisecond)
 }
 
-// duringAFailingRebuild leaves a rebuild unfinished. The audit wants every entry kept.
-func (run *faultRun) duringAFailingRebuild() {
-	run.await("the server", func() bool { return run.bot("health").Run() == nil })
-	run.model.missing.Store(true)
-	defer run.model.missing.Store(false)
+// whileTheModelFails wants an answer all the same, and leaves a rebuild unfinished. The
+// audit wants every entry kept, and the decision compacted later.
+func (run *faultRun) whileTheModelFails() {
+	run.model.failIn(run.life+1, modelFailures[(int(run.seed)+run.cycle)%len(modelFailures)])
+	run.start()
+	run.awaitReady()
+	run.decide()
+	s := run.mention()
 	if run.bot("compact", "--rebuild").Run() == nil {
 		run.t.Fatal("a rebuild succeeded without a model")
 	}
-	run.tally.FailedRebuilds++
-}
-
-// tally counts what was done to the bot, and what the kills hit.
-type tally struct {
-	Edits, Deletions, Drops, Duplications, Reorderings, Status429, Status500 int
-	Kills, KillsBeforeCommit, KillsAfterCommit, KillsWithAnOpenMention       int
-	EditsDuringACall, FailedRebuilds, TurnedPrivate, RecallsWhilePublic      int
-	QuotedAnswers                                                            int
-}
-
-// faultRun is one run of the test.
-type faultRun struct {
-	*team
-	t     *testing.T
-	model *model
-	tally tally
-
-	dir, path string
-	log       *os.File
-	server    *exec.Cmd
-	life      int // how many servers have been started
-	// noted holds the decisions that have been seen in the ledger, and must stay there.
-	noted map[*saying]bool
-	// committing is the decision whose compaction the latest kill was aimed at.
-	committing *saying
-}
-
-func newFaultRun(t *testing.T, platform chatfake.Platform) *faultRun {
-	run := &faultRun{team: newTeam(platform, rand.New(rand.NewPCG(*seed, 0))), t: t, model: newModel(), dir: t.TempDir(), noted: map[*saying]bool{}}
-	run.path = filepath.Join(run.dir, "lorebot.db")
-	run.log = must(os.Create(filepath.Join(run.dir, "log")))
-	t.Cleanup(func() {
-		if run.server != nil {
-			_ = run.server.Wait() // the test's context has killed it
-		}
-		run.model.Close()
-		run.Close()
-		run.log.Close()
-		if log := must(os.ReadFile(run.log.Name())); t.Failed() {
-			t.Logf("seed %d; the end of the bot's log:\n%s", *seed, log[max(len(log)-8000, 0):])
-		}
-	})
-	return run
-}
-
-// bot prepares a command of the real program, which TestMain has put on the path.
-func (run *faultRun) bot(args ...string) *exec.Cmd {
-	command := exec.CommandContext(run.t.Context(), "bot", args...)
-	command.Dir, command.Stderr = run.dir, run.log
-	command.Env = append(run.Env(),
-		"LOREBOT_MODEL_BASE_URL="+run.model.URL,
-		"LOREBOT_MODEL_NAME="+modelName(run.life),
-		"LOREBOT_ACCESS_ANSWERS_PER_MINUTE=0",
-		"LOREBOT_COMPACTION_SCHEDULE=@every 1s",
-		"LOREBOT_COMPACTION_IDLE_AFTER=1s",
-		"LOREBOT_COMPACTION_MAX_MESSAGES=10",
-		"GORACE=atexit_sleep_ms=0 halt_on_error=1",
-	)
-	return command
-}
-
-func (run *faultRun) start() {
-	run.life++
-	run.server = run.bot("serve")
-	if err := run.server.Start(); err != nil {
-		run.t.Fatal(err)
-	}
-}
-
-func (run *faultRun) awaitReady() { run.await("a connection", run.Ready) }
-
-func (run *faultRun) kill() {
-	run.tally.Kills++
-	_ = run.server.Process.Kill() // Wait tells if it had ended already
-	_ = run.server.Wait()
-	if state := run.server.ProcessState; state.Exited() {
-		run.t.Fatalf("the server ended by itself: %v", state)
-	}
-	run.await("the sockets to close", func() bool { return run.OpenSockets() == 0 })
-}
-
-func (run *faultRun) stop() {
-	_ = run.server.Process.Signal(syscall.SIGTERM) // as in kill
-	if err := run.server.Wait(); err != nil {
-		run.t.Fatalf("the server did not stop cleanly: %v", err)
-	}
-	run.await("the sockets to close", func() bool { return run.OpenSockets() == 0 })
+	run.tally.add(failedRebuilds, 1)
+	run.await("a quoted answer", func() bool { return slices.ContainsFunc(run.Replies(s.in, s.id), isQuotedForAFailure) })
 }
 
 // live lets some things happen.
@@ -233,13 +189,15 @@ func (run *faultRun) live(steps int) {
 		run.pause(100 * time.Millisecond)
 		switch run.random.IntN(20) {
 		case 0:
-			run.tally.Duplications++
+			run.tally.add(duplications, 1)
 			run.DuplicateEvents(true)
 			run.burst()
 			run.DuplicateEvents(false)
 		case 1:
-			run.tally.Reorderings++
+			run.tally.add(reorderings, 1)
+			run.isReordering = true
 			run.ReorderEvents(run.burst)
+			run.isReordering = false
 		case 2:
 			run.FailPosts(run.fault())
 		case 3:
@@ -250,113 +208,25 @@ func (run *faultRun) live(steps int) {
 	}
 }
 
-func (run *faultRun) act() {
-	switch run.random.IntN(10) {
-	case 0, 1:
-		run.mention()
-	case 2:
-		run.decide()
-	case 3:
-		run.tally.Edits += run.edit()
-	case 4:
-		run.tally.Deletions += run.delete()
-	case 5:
-		if run.random.IntN(10) == 0 {
-			run.branch()
-		}
-	default:
-		run.talk()
-	}
-}
-
-func (run *faultRun) burst() {
-	for range 1 + run.random.IntN(4) {
-		run.act()
-	}
-}
-
 // whileDown has people go on talking. Slack repeats some of those events later.
 func (run *faultRun) whileDown() {
 	run.burst()
-	run.away = true
+	run.isAway = true
 	run.WhileAway(run.burst)
-	run.away = false
-	if run.tally.Kills%2 == 1 {
-		run.WhileAway(run.changeAudience)
-		if run.model.secrets.public == (chat.ConversationID{}) {
-			run.askWhileCutOff()
-		}
-	}
+	run.isAway = false
+	run.changeAudience()
 }
 
 func (run *faultRun) dropSockets() {
-	run.tally.Drops++
+	run.tally.add(droppedSockets, 1)
 	run.DropSockets()
 }
 
 func (run *faultRun) fault() chatfake.Fault {
 	if run.random.IntN(3) == 0 {
-		run.tally.Status429++
+		run.tally.add(rateLimits, 1)
 		return chatfake.Fault{Status: http.StatusTooManyRequests, RetryAfter: time.Second}
 	}
-	run.tally.Status500++
+	run.tally.add(serverErrors, 1)
 	return chatfake.Fault{Status: http.StatusInternalServerError, AfterEffect: run.random.IntN(2) == 0}
-}
-
-// pause waits for up to a while. Short waits are as likely as long ones, by order
-// of magnitude, since that is how the steps of the server's work differ.
-func (run *faultRun) pause(longest time.Duration) {
-	time.Sleep(time.Duration(run.random.Int64N(int64(longest))) >> run.random.IntN(7))
-}
-
-// awaitModel has something said, and returns about when the model's reply to it arrives.
-func (run *faultRun) awaitModel(say func() *saying) *saying {
-	s := say()
-	run.await("a prompt with "+s.text, func() bool { return run.model.hasRepliedAbout(s.subject) })
-	run.pause(100 * time.Millisecond)
-	return s
-}
-
-// awaitRecovery waits until the running server has put everything right.
-func (run *faultRun) awaitRecovery() {
-	backup := filepath.Join(run.dir, "backup.db")
-	var faults []string
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(300 * time.Millisecond) {
-		if faults = run.auditReplies(); len(faults) > 0 {
-			continue
-		}
-		if run.tally.FailedRebuilds > 0 { // only a person's word finishes one, or reads the backlog
-			_ = run.bot("compact").Run() // the audit finds what it leaves undone
-		}
-		if err := run.bot("backup", backup).Run(); err != nil {
-			run.t.Fatalf("bot backup: %v", err)
-		}
-		if faults = run.audit(backup); len(faults) == 0 {
-			return
-		}
-	}
-	run.want(faults)
-}
-
-func (run *faultRun) want(faults []string) {
-	run.t.Helper()
-	if len(faults) > 0 {
-		run.t.Fatalf("%d faults, among them:\n%s", len(faults), strings.Join(faults[:min(len(faults), 20)], "\n"))
-	}
-}
-
-func (run *faultRun) await(what string, happened func() bool) {
-	run.t.Helper()
-	for deadline := time.Now().Add(patience); !happened(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			run.t.Fatalf("gave up waiting for %s", what)
-		}
-	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }

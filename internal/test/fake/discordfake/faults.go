@@ -156,6 +156,16 @@ func (s *Server) SetIdentifiesLeft(n int) {
 	s.gateway.identifiesLeft = n
 }
 
+// ForgetNonces does what the passing of [Options.NonceWindow] would.
+func (s *Server) ForgetNonces() {
+	defer s.lock()()
+	for _, c := range s.channels {
+		for _, m := range c.messages {
+			m.nonce = ""
+		}
+	}
+}
+
 // DuplicateEvents sends every event twice, or stops doing so.
 func (s *Server) DuplicateEvents(on bool) {
 	defer s.lock()()

@@ -87,6 +87,9 @@ func (s *Server) routes() http.Handler {
 	mux.HandleFunc("GET /socket/", s.serveGateway)
 	mux.HandleFunc("GET /resume/", s.serveGateway)
 	mux.HandleFunc("GET /attachments/{id}/{name}", s.serveFile)
+	if intercept := s.options.Intercept; intercept != nil {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { intercept(w, r, mux) })
+	}
 	return mux
 }
 

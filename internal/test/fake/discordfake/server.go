@@ -55,6 +55,8 @@ type Options struct {
 	// RevealHidden sends the true name and overwrites of the channels that the
 	// bot cannot see, as Discord used to, instead of placeholders.
 	RevealHidden bool
+	// Intercept, if set, gets each HTTP request first, with the handler that would serve it.
+	Intercept func(http.ResponseWriter, *http.Request, http.Handler)
 }
 
 // Server is the fake. It embeds its first guild, which the bot is in.

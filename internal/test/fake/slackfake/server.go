@@ -66,6 +66,8 @@ type Options struct {
 	Burst int
 	// Listener takes the place of a loopback port.
 	Listener net.Listener
+	// Intercept, if set, gets each HTTP request first, with the handler that would serve it.
+	Intercept func(http.ResponseWriter, *http.Request, http.Handler)
 }
 
 // Server is a running fake workspace.
@@ -116,11 +118,15 @@ func New(options Options) *Server {
 	mux.HandleFunc("POST /respond/{id}", s.serveResponseURL)
 	mux.HandleFunc("GET /files-pri/{id}", s.serveFile)
 	mux.HandleFunc("GET /files-tmb/{id}", s.serveFile)
+	var handler http.Handler = mux
+	if options.Intercept != nil {
+		handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { options.Intercept(w, r, mux) })
+	}
 	if options.Listener == nil {
-		s.http = httptest.NewServer(mux)
+		s.http = httptest.NewServer(handler)
 		return s
 	}
-	s.http = &httptest.Server{Listener: options.Listener, Config: &http.Server{Handler: mux}}
+	s.http = &httptest.Server{Listener: options.Listener, Config: &http.Server{Handler: handler}}
 	s.http.Start()
 	return s
 }
