@@ -70,6 +70,8 @@ type Adapter struct {
 	current  atomic.Pointer[cache]
 	bridges  *bridge.Detector // a pointer, so that Adapter stays comparable
 	unlisted *unlistedChannels
+	// countedAt is when history last gave the counts of a message's reactions, or nil.
+	countedAt atomic.Pointer[time.Time]
 }
 
 // New returns an adapter. It contacts nothing until it is used.

@@ -3,6 +3,8 @@ package discord
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/lorebot/lorebot/chat"
@@ -76,4 +78,31 @@ func (t *translator) reactionsChanged(ctx context.Context, d dispatch) error {
 		}
 		return nil
 	})
+}
+
+// recountReactions asks again for the reactions that a replay has changed, if history was read
+// during the gap. Its counts have no names, so nothing tells which of those changes they include.
+// What cannot be asked for in time is put right by the next catch-up.
+func (t *translator) recountReactions(ctx context.Context, replay []dispatch, gapBegan time.Time) {
+	if counted := t.countedAt.Load(); counted == nil || counted.Before(gapBegan) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, extraLookUpTimeout)
+	defer cancel()
+	recounted := map[string]bool{}
+	for _, d := range replay {
+		var e reactionEvent
+		if !strings.HasPrefix(d.name, "MESSAGE_REACTION_") || json.Unmarshal(d.data, &e) != nil || recounted[e.MessageID] {
+			continue
+		}
+		recounted[e.MessageID] = true
+		asked := time.Now()
+		home, err := t.homeOf(ctx, e.GuildID, e.ChannelID)
+		if err != nil {
+			continue
+		}
+		if m, err := t.fetchMessage(ctx, e.ChannelID, e.MessageID); err == nil {
+			t.emit(listReactions(chat.MessageRef{Channel: home, ID: chat.MessageID(e.MessageID)}, m.Reactions, asked))
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package discord_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,6 +25,31 @@ func TestReactionsAreClearedAndLorebotsOwnLeftOut(t *testing.T) {
 		w.ClearReactions(w.general, message, emoji)
 		cleared := await[chat.ReactionsCleared](w)
 		equal(t, "cleared", cleared, chat.ReactionsCleared{Message: page.Reactions[0].Message, Emoji: chat.Emoji(emoji), Time: cleared.Time})
+	}
+}
+
+func TestReplayedReactionsAreCountedAgainIfHistoryMayHaveCountedThem(t *testing.T) {
+	w := newWorld(t, discordfake.Options{})
+	w.start()
+	for _, readsHistory := range []bool{false, true} {
+		message := w.Say(w.general, w.ada, "shall we?")
+		await[chat.MessagePosted](w)
+		w.HalfOpen()
+		w.React(w.general, message, w.ada, "👍")
+		if readsHistory {
+			_, err := w.adapter.History(t.Context(), chat.HistoryRequest{Conversation: id(w.general).Main()})
+			check(t, err)
+		}
+		w.DropSockets()
+		await[chat.ReactionChanged](w)
+		later, _ := until[chat.Connected](w)
+		var recounted []chat.Reaction
+		for _, event := range later {
+			if list, ok := event.(chat.ReactionsListed); ok {
+				recounted = append(recounted, list.Reactions...)
+			}
+		}
+		equal(t, "counted again", slices.ContainsFunc(recounted, func(r chat.Reaction) bool { return r.Count == 1 }), readsHistory)
 	}
 }
 

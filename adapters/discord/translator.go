@@ -23,6 +23,7 @@ type translator struct {
 
 	self      string
 	position  resumePoint
+	heard     time.Time               // when the latest event arrived
 	started   bool                    // the session's first guilds have arrived
 	connected bool                    // the present connection has put out Connected
 	described map[string]chat.Channel // as last put out
@@ -115,11 +116,13 @@ func (t *translator) resume(ctx context.Context, c *connection) ([]dispatch, err
 		}
 		replay = append(replay, d)
 	}
+	gapBegan := t.heard
 	for _, d := range replay {
 		if err := t.translate(ctx, d); err != nil {
 			return nil, err
 		}
 	}
+	t.recountReactions(ctx, replay, gapBegan)
 	t.updateDescriptions()
 	return nil, nil
 }
@@ -152,7 +155,7 @@ func (t *translator) emit(events ...chat.Event) { t.batch = append(t.batch, even
 // translate fails only when an event would be lost that a new session and a
 // catch-up make good.
 func (t *translator) translate(ctx context.Context, d dispatch) error {
-	t.position.sequence = max(t.position.sequence, d.sequence)
+	t.position.sequence, t.heard = max(t.position.sequence, d.sequence), d.arrived
 	switch d.name {
 	case "READY":
 		return handle(ctx, t, d, t.ready)
