@@ -41,9 +41,9 @@ type plans struct {
 
 var (
 	codewords = regexp.MustCompile(`(code|club)word\d+`)
-	// ownAnswers finds the bot's earlier answers in a prompt. One that quoted a
-	// codeword while it was public is still there for all to see.
-	ownAnswers = regexp.MustCompile(`(?m)^.*only quoted from memory.*$`)
+	// ownAnswers finds the bot's earlier answers in a prompt. One that quoted a codeword while it was
+	// public is on everyone's screen, and leaves memory only when the server learns of the change.
+	ownAnswers = regexp.MustCompile(`(?m)^- Lorebot: .*$`)
 )
 
 // changeAudience makes the public channel of plans private once an answer has drawn on it, or else makes a new one.
@@ -111,7 +111,7 @@ func (s *secrets) inspectPrompt(r modelfake.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	isRecall := false
-	for _, codeword := range codewords.FindAllString(ownAnswers.ReplaceAllString(r.User, ""), -1) {
+	for _, codeword := range codewords.FindAllString(r.User, -1) {
 		if life, isKept := s.privateFrom[codeword]; !isKept {
 			s.recalled[codeword], isRecall = true, true
 		} else if r.Model >= modelName(life) {

@@ -108,7 +108,7 @@ func (m *model) answer(r modelfake.Request) modelfake.Reply {
 	return reply
 }
 
-var statements = regexp.MustCompile(`(?m)^ *\[(\d+)\] .*((We chose|I will paint|Let us try) (\w+)).*(\n *\(reactions: 👍)?`)
+var statements = regexp.MustCompile(`(?m)^ *(?:\(earlier\) )?\[(\d+)\] .*((We chose|I will paint|Let us try) (\w+)).*(\n *\(reactions: 👍)?`)
 
 func (m *model) compact(r modelfake.Request) (reply modelfake.Reply) {
 	var operations, open []string
@@ -116,6 +116,8 @@ func (m *model) compact(r modelfake.Request) (reply modelfake.Reply) {
 		number, quote, verb, subject, hasThumb := match[1], match[2], match[3], match[4], match[5] != ""
 		operation := fmt.Sprintf(`{"message": %s, "quote": %q, "op": "add", "text": %q, `, number, quote, subject)
 		switch {
+		case strings.Contains(match[0], "(earlier)") && verb != "Let us try":
+			continue // It is only context. A proposal there is still judged, or it would lose its mark.
 		case verb == "We chose":
 			operations = append(operations, operation+`"kind": "decision"}`)
 		case verb == "I will paint":

@@ -37,7 +37,7 @@ type saying struct {
 	// stays keeps a message as it is. Each conversation has one that does, since an
 	// empty history is not taken as news of a deletion.
 	stays bool
-	// owed is set while Slack may yet repeat a message that the bot has not stored.
+	// owed is set while Slack may yet repeat a message, or an edit of one, that the bot has not stored.
 	owed bool
 	// noted is set once a decision has been seen in the ledger, where it must stay.
 	noted bool
@@ -61,7 +61,7 @@ type team struct {
 	conversations []chat.ConversationID
 	said          []*saying
 	isAway        bool // events are being lost
-	isReordering  bool
+	mayNotReact   bool
 }
 
 func newTeam(platform chatfake.Platform, random *rand.Rand, counts *tally) *team {
@@ -183,6 +183,7 @@ func (t *team) edit() {
 		return
 	}
 	s.text += postscript
+	s.owed = s.owed || !t.isAway
 	t.Edit(s.in, s.id, t.markup(s))
 	t.tally.add(edits, 1)
 }
@@ -210,10 +211,16 @@ func (t *team) reactAtRandom() {
 			}
 		}
 	}
-	// Discord's reactions bear no time, and it sends them in order.
-	if s != nil && s.in != t.dm && (!t.isReordering || t.Name() == chat.Slack) {
+	if s != nil && s.in != t.dm && !t.mayNotReact {
 		t.toggleThumb(s, user)
 	}
+}
+
+func (t *team) withoutDiscordsReactions(act func()) {
+	before := t.mayNotReact
+	t.mayNotReact = t.Name() == chat.Discord
+	act()
+	t.mayNotReact = before
 }
 
 func (t *team) toggleThumb(s *saying, user chat.UserID) {

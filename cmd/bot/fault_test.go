@@ -30,7 +30,7 @@ const killsPerWorkspace = 50
 // The seed fixes what happens and in which order. Where in the server's work each
 // kill lands is up to the machine. The long form, which mostly waits, is:
 //
-//	go test ./cmd/bot -run TestFaults -v -timeout 2h -parallel 4 -kills 1000
+//	go test ./cmd/bot -run TestFaults -v -timeout 2h -parallel 6 -kills 1000
 func TestFaults(t *testing.T) {
 	t.Parallel()
 	for _, platform := range []chat.Platform{chat.Slack, chat.Discord} {
@@ -70,8 +70,10 @@ func (run *faultRun) play(kills int) {
 	// This server gets no restart to mend what it misses.
 	run.start()
 	run.awaitReady()
-	run.live(20)
+	// On Discord, a reaction that crosses a request for history counts twice until the next catch-up.
+	run.withoutDiscordsReactions(func() { run.live(20) })
 	run.dropSockets()
+	run.toggleThumb(run.said[0], run.ben)
 	run.live(5)
 	run.Heal()
 	run.awaitRecovery()
@@ -195,9 +197,8 @@ func (run *faultRun) live(steps int) {
 			run.DuplicateEvents(false)
 		case 1:
 			run.tally.add(reorderings, 1)
-			run.isReordering = true
-			run.ReorderEvents(run.burst)
-			run.isReordering = false
+			// Discord's reactions bear no time, and it sends them in order.
+			run.withoutDiscordsReactions(func() { run.ReorderEvents(run.burst) })
 		case 2:
 			run.FailPosts(run.fault())
 		case 3:
