@@ -172,7 +172,7 @@ func (h history) add(ctx context.Context, page *chat.HistoryPage, p place, messa
 		page.Messages = append(page.Messages, posted)
 		page.Reactions = append(page.Reactions, listReactions(posted.Message.Ref(), m.Reactions, h.asked))
 		if len(m.Reactions) > 0 {
-			h.countedAt.Store(new(time.Now()))
+			h.adapter.countedAt.Store(new(time.Now()))
 		}
 	}
 	return nil

@@ -84,7 +84,7 @@ func (t *translator) reactionsChanged(ctx context.Context, d dispatch) error {
 // during the gap. Its counts have no names, so nothing tells which of those changes they include.
 // What cannot be asked for in time is put right by the next catch-up.
 func (t *translator) recountReactions(ctx context.Context, replay []dispatch, gapBegan time.Time) {
-	if counted := t.countedAt.Load(); counted == nil || counted.Before(gapBegan) {
+	if counted := t.adapter.countedAt.Load(); counted == nil || counted.Before(gapBegan) {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, extraLookUpTimeout)
@@ -101,7 +101,7 @@ func (t *translator) recountReactions(ctx context.Context, replay []dispatch, ga
 		if err != nil {
 			continue
 		}
-		if m, err := t.fetchMessage(ctx, e.ChannelID, e.MessageID); err == nil {
+		if m, err := t.adapter.fetchMessage(ctx, e.ChannelID, e.MessageID); err == nil {
 			t.emit(listReactions(chat.MessageRef{Channel: home, ID: chat.MessageID(e.MessageID)}, m.Reactions, asked))
 		}
 	}
