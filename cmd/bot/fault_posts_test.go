@@ -80,14 +80,9 @@ func (run *faultRun) classify(in chat.ConversationID, post chatfake.Post) event 
 
 // auditPosts wants one answer to each mention, each post that is owed, and no other.
 func (run *faultRun) auditPosts() (f faults) {
-	made, told, quoted := make([]int, len(run.owed)), map[string]int{}, 0
+	told, quoted := map[string]int{}, 0
 	for _, in := range run.everywhere() {
 		for _, post := range run.Posts(in) {
-			for i, o := range run.owed {
-				if o.is(in, post) {
-					made[i]++
-				}
-			}
 			switch run.classify(in, post) {
 			case "":
 				f.add("%s has a post too many: %q", in, post.Text)
@@ -99,6 +94,7 @@ func (run *faultRun) auditPosts() (f faults) {
 				for _, line := range newsLines.FindAllString(post.Text, -1) {
 					told[in.String()+" "+line]++
 				}
+			default: // auditOwed counts it
 			}
 			f = append(f, run.auditClubSecrets(in, post)...)
 		}
@@ -108,9 +104,14 @@ func (run *faultRun) auditPosts() (f faults) {
 			f.add("%q was posted %d times", text, n)
 		}
 	}
-	for i, o := range run.owed {
-		if made[i] != 1 {
-			f.add("%s has %d posts with %q", o.in, made[i], o.words)
+	return slices.Concat(f, run.auditOwed(), run.auditAnswers(quoted))
+}
+
+// auditOwed wants each post that is owed once. Someone who left a club is still owed a brief of the rest.
+func (run *faultRun) auditOwed() (f faults) {
+	for _, o := range run.owed {
+		if made := slices.DeleteFunc(run.Posts(o.in), func(p chatfake.Post) bool { return !o.is(o.in, p) }); len(made) != 1 {
+			f.add("%s has %d posts with %q", o.in, len(made), o.words)
 		}
 	}
 	for _, c := range run.clubs {
@@ -118,7 +119,7 @@ func (run *faultRun) auditPosts() (f faults) {
 			f.add("%s has had no brief", c.leaver.name)
 		}
 	}
-	return append(f, run.auditAnswers(quoted)...)
+	return f
 }
 
 // auditAnswers wants the model's answer under each mention, or else one of the quoted ones.

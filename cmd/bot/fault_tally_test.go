@@ -61,6 +61,7 @@ const (
 	briefsSent      event = "once: briefs"
 
 	filesGivenUp     event = "files left unread, as three kills in a row hit their reading"
+	quotedInAFailure event = "mentions that were seen to be quoted while the model failed"
 	lookUps          event = "look-ups that came back to the model"
 	silentFollowUps  event = "follow-ups that needed no reply"
 	tokenReads       event = "MCP: reads of a private channel, with a token from before a kill"
@@ -73,7 +74,7 @@ var certain = []event{
 	editsDuringACall, reactionsAdded, droppedSockets, failedModelCalls, failedRebuilds,
 	turnedPrivate, leftAChannel, leftTheWorkspace, askedWhileCutOff, recallsWhilePublic,
 	killsWithAnOpenMention, killsBetweenLookUps, killsAfterAPost,
-	answers, quotedAnswers, decisionsNoted, proposalsAgreed, filesRead, announcements, receipts, offersAccepted,
+	answers, quotedInAFailure, decisionsNoted, proposalsAgreed, filesRead, announcements, receipts, offersAccepted,
 	remindersSent, digestsPosted, briefsSent, lookUps, tokenReads, tokenReadsDenied, tokensEnded,
 }
 

@@ -183,6 +183,7 @@ func (run *faultRun) whileTheModelFails() {
 	}
 	run.tally.add(failedRebuilds, 1)
 	run.await("a quoted answer", func() bool { return slices.ContainsFunc(run.Replies(s.in, s.id), isQuotedForAFailure) })
+	run.tally.add(quotedInAFailure, 1)
 }
 
 // live lets some things happen.
