@@ -56,6 +56,10 @@ func (run *faultRun) auditRemains() {
 			_, err := store.Message(s.ref())
 			s.owed = err != nil
 		}
+		if s.thumbOwed {
+			thumbs, _ := countThumbs(store, s)
+			s.thumbOwed = thumbs == 0
+		}
 	}
 	if run.model.failsIn(run.life) {
 		for _, in := range run.everywhere() {
@@ -111,12 +115,18 @@ func auditSaying(store *storage.Store, s *saying) (f faults) {
 			f.add("the file of %q is found %d times (deleted: %t): %+v", s.text, len(hits), s.deleted, must(store.Attachments(s.ref())))
 		}
 	}
-	if message, err := store.Message(s.ref()); err == nil {
-		if got := must(store.Reactions([]storage.Message{message}))[message.Seq].Count(thumbsUp); got != len(s.reactors) {
-			f.add("%q has %d thumbs, and %d are stored", s.text, len(s.reactors), got)
-		}
+	if got, isStored := countThumbs(store, s); isStored && got != len(s.reactors) {
+		f.add("%q has %d thumbs, and %d are stored", s.text, len(s.reactors), got)
 	}
 	return f
+}
+
+func countThumbs(store *storage.Store, s *saying) (thumbs int, isStored bool) {
+	message, err := store.Message(s.ref())
+	if err != nil {
+		return 0, false
+	}
+	return must(store.Reactions([]storage.Message{message}))[message.Seq].Count(thumbsUp), true
 }
 
 // isGivenUp reports whether a file was being read at three kills, and is therefore taken for their cause.

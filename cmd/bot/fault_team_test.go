@@ -39,6 +39,8 @@ type saying struct {
 	stays bool
 	// owed is set while Slack may yet repeat a message, or an edit of one, that the bot has not stored.
 	owed bool
+	// thumbOwed is the same for a reaction to it.
+	thumbOwed bool
 	// noted is set once a decision has been seen in the ledger, where it must stay.
 	noted bool
 }
@@ -225,11 +227,14 @@ func (t *team) withoutDiscordsReactions(act func()) {
 
 func (t *team) toggleThumb(s *saying, user chat.UserID) {
 	if at := slices.Index(s.reactors, user); at >= 0 {
+		if t.isAway && s.thumbOwed { // as in delete
+			return
+		}
 		s.reactors = slices.Delete(s.reactors, at, at+1)
 		t.Unreact(s.in, s.id, user, thumbsUp)
 		t.tally.add(reactionsRemoved, 1)
 	} else {
-		s.reactors = append(s.reactors, user)
+		s.reactors, s.thumbOwed = append(s.reactors, user), s.thumbOwed || !t.isAway && t.Name() == chat.Slack
 		t.React(s.in, s.id, user, thumbsUp)
 		t.tally.add(reactionsAdded, 1)
 	}
