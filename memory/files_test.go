@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -163,6 +164,16 @@ func TestALongDocumentLeavesRoomForTheTalkAndForOtherFiles(t *testing.T) {
 		}
 		tm.wantText(asJSON(found.Passages), "invoice.pdf", "lease.pdf")
 	}
+}
+
+func TestAQuestionGetsAFileThatManyPagesOfAnotherOutrank(t *testing.T) {
+	tm := newTeam(t, memory.Options{})
+	tm.share(general.Main(), "invoice.pdf", pages("One kiln, delivered."))
+	tm.share(general.Main(), "lease.pdf", pages(slices.Repeat([]string{"The kiln is a kiln."}, 60)...))
+	for range 4 { // so that neither was just shared
+		tm.sayIn(general.Main(), ana, "Lunch?")
+	}
+	tm.wantText(tm.promptIn(general.Main(), "What about the kiln?").User, "One kiln, delivered.")
 }
 
 func TestASearchFiltersPassagesAsItDoesMessages(t *testing.T) {

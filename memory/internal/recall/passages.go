@@ -17,6 +17,8 @@ const (
 	// passageHits is how many passages are read for their words, and similarPassages for their meaning.
 	passageHits     = 200
 	similarPassages = 3
+	// firstPassageHits is how many mostly suffice for a question.
+	firstPassageHits = 2 * recalledPassages
 	// passagesOfOneFile is how many of a file's passages rank before the other files' best.
 	passagesOfOneFile = 2
 	// SearchPassages is how many passages a search lists beside its messages, and recalledPassages how many a question gets.
@@ -29,8 +31,24 @@ func (f Finder) Passages(ctx context.Context, q Query) ([]storage.Message, error
 	if len(q.Topic)+len(q.Borrowed) == 0 {
 		return nil, nil
 	}
-	found, err := f.bestPassages(ctx, q.Text, storage.Query{Terms: q.topicTerms(), Channels: q.Scope.IDs()})
+	query := storage.Query{Terms: q.topicTerms(), Channels: q.Scope.IDs()}
+	// Unless meaning reorders them, later matches cannot displace the best of enough different files.
+	if f.Vectors == nil {
+		found, err := f.bestPassages(ctx, q.Text, query, firstPassageHits)
+		if err != nil || len(found) < firstPassageHits || countFiles(found) >= recalledPassages {
+			return varied(found, recalledPassages), err
+		}
+	}
+	found, err := f.bestPassages(ctx, q.Text, query, passageHits)
 	return varied(found, recalledPassages), err
+}
+
+func countFiles(passages []storage.Message) int {
+	files := map[messages.FileRef]bool{}
+	for _, passage := range passages {
+		files[messages.PassageRefOf(passage).FileRef] = true
+	}
+	return len(files)
 }
 
 // PassagesOf returns up to limit of one file's passages: first the few that bear on a
@@ -40,7 +58,7 @@ func (f Finder) PassagesOf(ctx context.Context, q Query, file storage.Attachment
 		return nil, nil
 	}
 	query := storage.Query{Terms: q.topicTerms(), Channels: q.Scope.IDs(), Among: file.Passages}
-	best, err := f.bestPassages(ctx, q.Text, query)
+	best, err := f.bestPassages(ctx, q.Text, query, passageHits)
 	if err != nil {
 		return nil, err
 	}
@@ -60,18 +78,18 @@ func (f Finder) MatchingPassages(ctx context.Context, s Search) ([]storage.Messa
 	query := storage.Query{Terms: s.Terms.Query(1), Channels: s.Scope.IDs(), Accept: func(passage storage.Message) bool {
 		return s.Accepts(passage) && s.hasPhrases(passage.Text) && (!s.AllWords || s.Terms.Within(f.Terms.Of(passage.Part.Place, passage.Text)) == 1)
 	}}
-	found, err := f.bestPassages(ctx, s.Text, query)
+	found, err := f.bestPassages(ctx, s.Text, query, passageHits)
 	return varied(found, len(found)), err
 }
 
-// bestPassages fuses the good matches of a query's terms with the closest in meaning to a
-// text, by reciprocal rank.
-func (f Finder) bestPassages(ctx context.Context, text string, query storage.Query) ([]storage.Message, error) {
+// bestPassages fuses the good matches among so many hits of a query's terms with the closest in
+// meaning to a text, by reciprocal rank.
+func (f Finder) bestPassages(ctx context.Context, text string, query storage.Query, hits int) ([]storage.Message, error) {
 	// Where no file has text, the embedding model is not asked on its account.
 	if hasText, err := f.Store.HasPassages(query.Channels); err != nil || !hasText || len(query.Terms) == 0 {
 		return nil, err
 	}
-	query.Passages, query.Limit = true, passageHits
+	query.Passages, query.Limit = true, hits
 	byWords, err := f.Store.Search(query)
 	if err != nil {
 		return nil, err
