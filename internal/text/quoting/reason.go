@@ -44,8 +44,13 @@ func cutLabel(text string) (kind Kind, body string, ok bool) {
 const merits = `\b(?:cheaper|faster|simpler|easier|safer|smaller|better|fewer|less|already|too \w+|overkill|expensive|free|saves?|avoids?|` +
 	`gives us|lets us|supports|handles|scales|costs?|lacks?|reliable|would take|no need|(?:do|does) not (?:need|want|support|scale)|can not)\b`
 
+const reasonMarkerPattern = `(?i)[,;]? (?:[-–—] )?[(\[]?(?:(?:mainly|mostly|simply|just|partly) )?(because(?: of)?|'?cause|cuz|b/?c|since|so that|given that|due to|as|so)(?:,? )|(: | [-–—]+ |—|; )`
+
 var (
-	reasonMarker = withAnySpace(`(?i)[,;]? (?:[-–—] )?[(\[]?(?:(?:mainly|mostly|simply|just|partly) )?(because(?: of)?|'?cause|cuz|b/?c|since|so that|given that|due to|as|so)(?:,? )|(: | [-–—]+ |—|; )`)
+	reasonMarker = withAnySpace(reasonMarkerPattern)
+	// markerHint matches wherever reasonMarker does, and far sooner rules out "has" and "some".
+	markerHint = lazyregexp.AnyOf(`(?i)cause|cuz|bc|b/c|since|given that|due to`, `(?i) as `, `(?i) as,`, `(?i) so `, `(?i) so,`,
+		`[(\[]`, `: `, `; `, `- `, `[^[:ascii:]]`)
 	// deniedReason matches a reason that is ruled out, up to the true one if that follows.
 	deniedReason = withAnySpace(`(?i)[,;]? (?:[-–—] )?\(?(?:and |but )?(?:not|never) (?:\w+ly |just |so much )?(?:because|since|due to) ` +
 		`(?:.+?(?:[,;]| [-–—]| but| as) (?:but )?(?:\w+ly |rather |also |just )?(?:because(?: of)?|since|due to|for) (.+)|.+)`)
@@ -87,8 +92,7 @@ func partings(text string) []parting {
 			found = append(found, parting{trimClause(m[3] + m[5]), trimClause(m[2] + m[4]), true})
 		}
 	}
-	const mostMarkers = 4
-	for _, at := range reasonMarker.FindAllStringSubmatchIndex(text, mostMarkers) {
+	for _, at := range reasonMarkers(text) {
 		marker := ""
 		if at[2] >= 0 {
 			marker = strings.ToLower(text[at[2]:at[3]])
@@ -105,6 +109,15 @@ func partings(text string) []parting {
 		}
 	}
 	return append(found, parting{claim: trimClause(text)})
+}
+
+// reasonMarkers returns the places of a text's first few matches of reasonMarker, and of their groups.
+func reasonMarkers(text string) [][]int {
+	const most = 4
+	if !markerHint.MatchString(text) {
+		return nil
+	}
+	return reasonMarker.FindAllStringSubmatchIndex(text, most)
 }
 
 // introducesReason reports whether rest is a reason when it follows the marker,
