@@ -13,11 +13,9 @@ func TestTheHintPassesOverNoReasonMarker(t *testing.T) {
 	pieces = append(pieces, strings.Fields("AS So b/c bc ſo ' , ; : - – — ( [ \x01")...)
 	spaces := []string{"", " ", " ", " ", " ", "\u00a0"}
 	random, matches := rand.New(rand.NewPCG(1, 2)), 0
+	piece := func() string { return pieces[random.IntN(len(pieces))] + spaces[random.IntN(len(spaces))] }
 	for range 20_000 {
-		text := ""
-		for range 3 {
-			text += pieces[random.IntN(len(pieces))] + spaces[random.IntN(len(spaces))]
-		}
+		text := piece() + piece() + piece()
 		if reasonMarker.MatchString(text) {
 			if matches++; reasonMarkers(text) == nil {
 				t.Fatalf("the hint misses %q", text)
