@@ -48,14 +48,15 @@ func (m *Memory) List(scope Scope, q ListQuery) (Listing, error) {
 	if q.Limit > 0 {
 		entries = entries[:min(q.Limit, len(entries))]
 	}
-	waiting, err := m.store.Waiting(true)
-	if err != nil {
-		return Listing{}, err
-	}
-	for _, conversation := range waiting {
-		if q.covers(scope, conversation.ID.Channel) {
-			listing.Uncompacted += conversation.Pending
+	for _, channel := range scope.channels.IDs() {
+		if !q.covers(scope, channel) {
+			continue
 		}
+		counts, err := m.store.ChannelCounts(channel)
+		if err != nil {
+			return Listing{}, err
+		}
+		listing.Uncompacted += counts.Pending
 	}
 	listing.Entries, err = m.View(scope, entries...)
 	return listing, err
