@@ -29,6 +29,8 @@ type Query struct {
 	Passages bool
 	// Among, unless it is nil, lists in ascending order all that may be found.
 	Among []Seq
+	// Required lists terms that [Store.Search] demands of every hit. They add nothing to its score.
+	Required []Term
 }
 
 // maxReadPassages is how many passages one query reads. A filter may reject every passage of
@@ -54,6 +56,9 @@ type Hit struct {
 func (s *Store) Search(q Query) ([]Hit, error) {
 	return read(s, func(t *txn) []Hit {
 		corpus, _ := q.corpus()
+		if len(q.Required) > 0 {
+			q.Among = t.withRequired(corpus, q)
+		}
 		hits := index.Best(t.ranked(corpus, q), q.Limit, t.acceptedBy(q))
 		slices.SortStableFunc(hits, func(a, b Hit) int {
 			if a.Score != b.Score {
@@ -65,11 +70,32 @@ func (s *Store) Search(q Query) ([]Hit, error) {
 	})
 }
 
+// withRequired narrows a query's Among to what has its required terms, by the index alone.
+func (t *txn) withRequired(corpus index.Corpus, q Query) []Seq {
+	required := t.indexQuery(corpus, Query{Terms: q.Required, Channels: q.Channels})
+	required.AllTerms = true
+	among := []Seq{}
+	index.Score(t.in(postingsBucket), required, func(matches []index.Match) {
+		for _, m := range matches {
+			if q.lists(Seq(m.Document)) {
+				among = append(among, Seq(m.Document))
+			}
+		}
+	})
+	return among
+}
+
+// lists reports whether the query's Among allows a message.
+func (q Query) lists(seq Seq) bool {
+	_, found := slices.BinarySearch(q.Among, seq)
+	return found || q.Among == nil
+}
+
 // acceptedBy resolves a match to its message, if the query accepts that.
 func (t *txn) acceptedBy(q Query) func(index.Match) (Hit, bool) {
 	read := 0
 	return func(m index.Match) (Hit, bool) {
-		if _, listed := slices.BinarySearch(q.Among, Seq(m.Document)); q.Among != nil && !listed {
+		if !q.lists(Seq(m.Document)) {
 			return Hit{}, false
 		}
 		if read++; q.Passages && read > maxReadPassages {

@@ -125,3 +125,18 @@ func TestAnotherLanguageIndexesAgain(t *testing.T) {
 	f.reopen(Options{})
 	equal(t, "hits in the file's own language", hits(), 2)
 }
+
+func TestRequiredTermsNarrowASearchBeforeAnythingIsRead(t *testing.T) {
+	f := newFixture(t)
+	f.say(general.Main(), 1, "red kite")
+	f.say(general.Main(), 2, "red barn door")
+	listed := f.say(general.Main(), 3, "barn door")
+	q, read := f.query("red barn", general), 0
+	q.Required, q.Accept = f.query("door barn").Terms, func(Message) bool { read++; return true }
+	equal(t, "hits", f.find(q), []string{"red barn door", "barn door"})
+	equal(t, "messages read", read, 2)
+	q.Among = seqs(listed)
+	equal(t, "hits among some", f.find(q), []string{"barn door"})
+	q.Required = f.query("kite door").Terms
+	equal(t, "hits if none has them all", len(f.find(q)), 0)
+}

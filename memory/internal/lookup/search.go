@@ -47,7 +47,7 @@ func (r Reader) search(ctx context.Context, a searchArguments) (Result, error) {
 	excerpt := func(text string) string { return r.Finder.Excerpt(text, s.Terms, matchLength) }
 	activity := withDetail("Searching for "+quoteWords(s.Text), ", ", r.describe(s.Filter, a.place))
 	if query != a.Query {
-		passages, err := r.Finder.MatchingPassages(ctx, s)
+		passages, err := r.Finder.MatchingPassages(ctx, s, 0)
 		page := passages[min(a.Skip, len(passages)):]
 		return Result{
 			Activity: activity, Listed: "passages that match best", PagesPassages: true,
@@ -68,7 +68,7 @@ func (r Reader) search(ctx context.Context, a searchArguments) (Result, error) {
 	}
 	result.Activity, result.Listed = activity, "matching messages, "+orderName(s.Order)
 	if a.Skip == 0 {
-		passages, err := r.Finder.MatchingPassages(ctx, s)
+		passages, err := r.Finder.MatchingPassages(ctx, s, recall.SearchPassages+1)
 		if err != nil {
 			return Result{}, err
 		}

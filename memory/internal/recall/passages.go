@@ -17,8 +17,6 @@ const (
 	// passageHits is how many passages are read for their words, and similarPassages for their meaning.
 	passageHits     = 200
 	similarPassages = 3
-	// firstPassageHits is how many mostly suffice for a question.
-	firstPassageHits = 2 * recalledPassages
 	// passagesOfOneFile is how many of a file's passages rank before the other files' best.
 	passagesOfOneFile = 2
 	// SearchPassages is how many passages a search lists beside its messages, and recalledPassages how many a question gets.
@@ -31,16 +29,21 @@ func (f Finder) Passages(ctx context.Context, q Query) ([]storage.Message, error
 	if len(q.Topic)+len(q.Borrowed) == 0 {
 		return nil, nil
 	}
-	query := storage.Query{Terms: q.topicTerms(), Channels: q.Scope.IDs()}
+	return f.variedPassages(ctx, q.Text, storage.Query{Terms: q.topicTerms(), Channels: q.Scope.IDs()}, recalledPassages)
+}
+
+// variedPassages returns up to limit of a query's good matches, with the best of every file
+// first. It reads no more of them than it must.
+func (f Finder) variedPassages(ctx context.Context, text string, query storage.Query, limit int) ([]storage.Message, error) {
 	// Unless meaning reorders them, later matches cannot displace the best of enough different files.
-	if f.Vectors == nil {
-		found, err := f.bestPassages(ctx, q.Text, query, firstPassageHits)
-		if err != nil || len(found) < firstPassageHits || countFiles(found) >= recalledPassages {
-			return varied(found, recalledPassages), err
+	if first := 2 * limit; f.Vectors == nil && first < passageHits {
+		found, err := f.bestPassages(ctx, text, query, first)
+		if err != nil || len(found) < first || countFiles(found) >= limit {
+			return varied(found, limit), err
 		}
 	}
-	found, err := f.bestPassages(ctx, q.Text, query, passageHits)
-	return varied(found, recalledPassages), err
+	found, err := f.bestPassages(ctx, text, query, passageHits)
+	return varied(found, limit), err
 }
 
 func countFiles(passages []storage.Message) int {
@@ -72,14 +75,16 @@ func (q Query) topicTerms() []storage.Term {
 	return append(q.Topic.Query(1), q.Borrowed.Query(followUpWeight/float64(1+len(q.Terms)))...)
 }
 
-// MatchingPassages returns the passages that match a search well, best first. A file counts as
-// being from whoever shared it, and of that time.
-func (f Finder) MatchingPassages(ctx context.Context, s Search) ([]storage.Message, error) {
-	query := storage.Query{Terms: s.Terms.Query(1), Channels: s.Scope.IDs(), Accept: func(passage storage.Message) bool {
+// MatchingPassages returns the passages that match a search well, best first: up to limit, or
+// with zero as many as are read. A file counts as being from whoever shared it, and of that time.
+func (f Finder) MatchingPassages(ctx context.Context, s Search, limit int) ([]storage.Message, error) {
+	query := storage.Query{Terms: s.Terms.Query(1), Channels: s.Scope.IDs(), Required: s.phraseTerms.Query(1), Accept: func(passage storage.Message) bool {
 		return s.Accepts(passage) && s.hasPhrases(passage.Text) && (!s.AllWords || s.Terms.Within(f.Terms.Of(passage.Part.Place, passage.Text)) == 1)
 	}}
-	found, err := f.bestPassages(ctx, s.Text, query, passageHits)
-	return varied(found, len(found)), err
+	if s.AllWords {
+		query.Required = query.Terms
+	}
+	return f.variedPassages(ctx, s.Text, query, cmp.Or(limit, passageHits+similarPassages))
 }
 
 // bestPassages fuses the good matches among so many hits of a query's terms with the closest in

@@ -114,12 +114,12 @@ func (f Finder) Search(ctx context.Context, within scope.Scope, text string, lim
 		return nil, nil, err
 	}
 	f.Ledger = f.Ledger.Within(s.Scope.Contains)
-	passages, err := f.MatchingPassages(ctx, s)
+	passages, err := f.MatchingPassages(ctx, s, min(limit, SearchPassages))
 	if err != nil {
 		return nil, nil, err
 	}
 	hits, err := f.Hits(page.Messages, s.Terms)
-	return entries[:min(len(entries), limit)], append(hits, f.PassageHits(passages[:min(len(passages), limit, SearchPassages)], s.Terms)...), err
+	return entries[:min(len(entries), limit)], append(hits, f.PassageHits(passages, s.Terms)...), err
 }
 
 // MatchingEntries returns the few entries that match a search best, best first.
