@@ -86,12 +86,12 @@ func (t *txn) messageByID(channel channelNumber, id chat.MessageID) (m messageRe
 // attachedFiles returns those of a message's files that have an attachment record: the
 // first with each id. A file without an id can be neither fetched nor deleted.
 func attachedFiles(m messageRecord) (files []chat.File) {
-	if m.isAnswer() || len(m.Extra.Details.Files) == 0 {
+	if m.isAnswer() {
 		return nil
 	}
-	for _, file := range m.Extra.Details.public().Files {
+	for _, file := range m.Extra.Details.Files {
 		if file.ID != "" && !slices.ContainsFunc(files, hasFileID(file.ID)) {
-			files = append(files, file)
+			files = append(files, chat.File(file))
 		}
 	}
 	return files

@@ -28,6 +28,21 @@ func (s *Store) Authors(channels []chat.ChannelID) ([]chat.Author, error) {
 	})
 }
 
+// SpokenIn returns those of a selection's channels in which one of its authors has a message.
+// It is served from memory.
+func (s *Store) SpokenIn(q Selection) ([]chat.ChannelID, error) {
+	return read(s, func(t *txn) (spoken []chat.ChannelID) {
+		known := t.knownChannels(q.Channels)
+		filter := t.spokenIn(t.channelFilter(known), t.authorFilter(q))
+		for _, channel := range known {
+			if filter.Has(index.Partition(channel.number)) {
+				spoken = append(spoken, channel.ID.id())
+			}
+		}
+		return spoken
+	})
+}
+
 func compareAuthors(a, b chat.Author) int {
 	if a.ID != b.ID {
 		return cmp.Compare(a.ID, b.ID)

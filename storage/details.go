@@ -76,7 +76,7 @@ func (d detailsRecord) public() *chat.Details {
 		details.Previews = append(details.Previews, chat.Preview(p))
 	}
 	for _, f := range d.Files {
-		details.Files = append(details.Files, chat.File{ID: f.ID, Name: f.Name, MediaType: f.MediaType, Size: f.Size, Text: f.Text})
+		details.Files = append(details.Files, chat.File(f))
 	}
 	return &details
 }

@@ -124,7 +124,11 @@ func (s *Store) HasPassages(channels []chat.ChannelID) (bool, error) {
 }
 
 func (t *txn) passage(seq Seq) (p passageRecord, found bool) {
-	p, found = kv.Load[passageRecord](t.in(passagesBucket), kv.SerialKey(seq))
+	passages, k := t.in(passagesBucket), kv.SerialKey(seq)
+	value, found := passages.Get(k)
+	if found && !p.readQuickly(value) {
+		p = kv.Decode[passageRecord](passages, k, value)
+	}
 	p.seq = seq
 	return p, found
 }
@@ -154,6 +158,10 @@ func (t *txn) version(seq Seq) (_ Message, found bool) {
 	if m, found := t.message(seq); found {
 		return t.publicMessage(m), true
 	}
+	return t.passageVersion(seq)
+}
+
+func (t *txn) passageVersion(seq Seq) (_ Message, found bool) {
 	if p, found := t.passage(seq); found {
 		return t.publicPassage(p), true
 	}

@@ -5,7 +5,7 @@ import "github.com/lorebot/lorebot/storage/internal/kv"
 // One question reads thousands of messages, conversations and entries, and decoding by
 // reflection would be a fifth of its time. So their usual forms are read by hand.
 //
-// Each method reports false for a form that it does not know, such as a message with details
+// Each method reports false for a form that it does not know, such as a message with a forward
 // or a record with a new field, and its caller then uses [kv.Decode]. So a field that is
 // missing here costs time, and is never lost. FuzzQuickReads compares the two ways.
 
@@ -19,7 +19,66 @@ func (m *messageRecord) readQuickly(value []byte) bool {
 	kv.ReadNumber(&f, &m.Edited)
 	kv.ReadText(&f, &m.Text)
 	kv.ReadText(&f, &m.ReplyTo)
-	m.Extra.Addressed = f.Bool()
+	m.Extra.read(&f)
+	return f.Done()
+}
+
+func (e *extraRecord) read(f *kv.Fields) {
+	if !f.AtMap() {
+		e.Addressed = f.Bool()
+		return
+	}
+	f.Map(func(key uint64) {
+		f.Require(key == 2)
+		f.Map(func(key uint64) {
+			f.Require(key == 3)
+			e.Details.Files = make([]attachedFile, f.Array())
+			for i := range e.Details.Files {
+				e.Details.Files[i].read(f)
+			}
+		})
+	})
+}
+
+func (a *attachedFile) read(f *kv.Fields) {
+	f.Map(func(key uint64) {
+		switch key {
+		case 1:
+			kv.ReadText(f, &a.ID)
+		case 2:
+			kv.ReadText(f, &a.Name)
+		case 3:
+			kv.ReadText(f, &a.MediaType)
+		case 4:
+			kv.ReadNumber(f, &a.Size)
+		case 5:
+			kv.ReadText(f, &a.Text)
+		default:
+			f.Require(false)
+		}
+	})
+}
+
+func (p *passageRecord) readQuickly(value []byte) bool {
+	f := kv.FieldsOf(value)
+	f.Map(func(key uint64) {
+		switch key {
+		case 1:
+			kv.ReadNumber(&f, &p.Conversation)
+		case 2:
+			p.Message = f.Bytes()
+		case 3:
+			kv.ReadText(&f, &p.File)
+		case 4:
+			kv.ReadNumber(&f, &p.Number)
+		case 5:
+			kv.ReadText(&f, &p.Place)
+		case 6:
+			kv.ReadText(&f, &p.Text)
+		default:
+			f.Require(false)
+		}
+	})
 	return f.Done()
 }
 

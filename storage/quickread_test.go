@@ -24,7 +24,7 @@ func readsQuickly[R any](t *testing.T, value []byte, read func(*R, []byte) bool)
 func anyReadsQuickly(t *testing.T, value []byte) bool {
 	t.Helper()
 	return readsQuickly(t, value, (*messageRecord).readQuickly) || readsQuickly(t, value, (*conversationRecord).readQuickly) ||
-		readsQuickly(t, value, (*entryRecord).readQuickly)
+		readsQuickly(t, value, (*entryRecord).readQuickly) || readsQuickly(t, value, (*passageRecord).readQuickly)
 }
 
 func usualRecords() [][]byte {
@@ -33,6 +33,10 @@ func usualRecords() [][]byte {
 		must(kv.Marshal(messageRecord{
 			Conversation: 70_000, PackedID: packID("1.5"), Author: author, Time: 1 << 60, Edited: 300, Text: "a \xff", ReplyTo: "7", Extra: extraRecord{Addressed: true},
 		})),
+		must(kv.Marshal(messageRecord{PackedID: packID("2"), Extra: extraRecord{Details: detailsRecord{
+			Files: []attachedFile{{}, {ID: "F1", Name: "a.txt", MediaType: "text/plain", Size: 1 << 40, Text: "b"}},
+		}}})),
+		must(kv.Marshal(passageRecord{Conversation: 2, Message: packID("1.5"), File: "F1", Number: 300, Place: "page 1", Text: "a"})),
 		must(kv.Marshal(conversationRecord{
 			Channel: 2, Thread: "1", Cutoff: 3, Last: 4, Counts: countsRecord{Messages: 5, Bytes: 600, Pending: 7, Backlog: 8, PendingBytes: 9},
 		})),

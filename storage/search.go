@@ -93,7 +93,10 @@ func (q Query) lists(seq Seq) bool {
 
 // acceptedBy resolves a match to its message, if the query accepts that.
 func (t *txn) acceptedBy(q Query) func(index.Match) (Hit, bool) {
-	read := 0
+	read, load := 0, t.version
+	if q.Passages {
+		load = t.passageVersion
+	}
 	return func(m index.Match) (Hit, bool) {
 		if !q.lists(Seq(m.Document)) {
 			return Hit{}, false
@@ -101,7 +104,7 @@ func (t *txn) acceptedBy(q Query) func(index.Match) (Hit, bool) {
 		if read++; q.Passages && read > maxReadPassages {
 			return Hit{}, false
 		}
-		message, found := t.version(Seq(m.Document))
+		message, found := load(Seq(m.Document))
 		return Hit{message, m.Score}, found && (q.Accept == nil || q.Accept(message))
 	}
 }

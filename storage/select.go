@@ -148,12 +148,12 @@ func (t *txn) authorFilter(q Selection) index.Filter {
 	})
 }
 
-// spokenIn narrows channels to those in which some authors have a message. An import
+// spokenIn narrows channels to those in which some authors, or with nil any, have a message. An import
 // fills each block of the catalog from one channel, so most blocks are then passed over.
 func (t *txn) spokenIn(channels, authors index.Filter) index.Filter {
 	narrowed := make(index.Filter, len(channels))
 	for n, record := range t.authorTable().records {
-		if !authors[n] {
+		if record == nil || authors != nil && !authors[n] {
 			continue
 		}
 		for channel := range record.Counts.all() {

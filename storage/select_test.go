@@ -65,6 +65,15 @@ func (f *fixture) scanAuthors(channels []chat.ChannelID) []chat.Author {
 	return slices.Compact(authors)
 }
 
+func (f *fixture) scanSpokenIn(q Selection) (spoken []chat.ChannelID) {
+	for _, channel := range q.Channels {
+		if f.scanSelect(Selection{Channels: []chat.ChannelID{channel}, Authors: q.Authors, NoApps: q.NoApps}).Total > 0 && !slices.Contains(spoken, channel) {
+			spoken = append(spoken, channel)
+		}
+	}
+	return spoken
+}
+
 func (f *fixture) scanExtents(channels []chat.ChannelID) (extents []Extent) {
 	for _, channel := range channels {
 		if times := convert(f.scanLog([]chat.ChannelID{channel}), func(m Message) time.Time { return m.Time }); times != nil {
@@ -127,6 +136,7 @@ func (f *fixture) checkLookUps(t *rapid.T, times *rapid.Generator[time.Time], wo
 	got.Hits, want.Hits = nil, nil
 	equal(t, "total", got, want)
 	same(t, "authors", must(f.Authors(channels)), f.scanAuthors(channels))
+	same(t, "spoken in", must(f.SpokenIn(q)), f.scanSpokenIn(q))
 	same(t, "extents", must(f.Extents(channels)), f.scanExtents(channels))
 	equal(t, "entries", must(f.SelectEntries(entries)), f.scanEntries(entries))
 	equal(t, "summaries", must(f.SummariesDuring(channels, q.From, q.To, q.Limit)), f.scanSummaries(channels, q.From, q.To, q.Limit))

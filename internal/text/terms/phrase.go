@@ -1,6 +1,9 @@
 package terms
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // Phrase is some words that have to be found as they are: in order, and not stemmed.
 // Case, accents and the punctuation between them do not matter.
@@ -15,20 +18,24 @@ func (p Phrase) IsIn(text string) bool { return strings.Contains(spacedWords(tex
 // spacedWords returns the folded words of a text, with one space on either side of each.
 // In a script without spaces, every character counts as a word.
 func spacedWords(text string) string {
-	var spaced strings.Builder
-	spaced.WriteByte(' ')
-	for word := range strings.FieldsFuncSeq(foldCase(foldMarks(text)), isSeparator) {
-		for word != "" {
-			var run, unspaced string
-			run, word = cutWhere(word, isUnspaced)
-			unspaced, word = cutWhere(word, func(r rune) bool { return !isUnspaced(r) })
-			if run != "" {
-				spaced.WriteString(run + " ")
-			}
-			for _, r := range unspaced {
-				spaced.WriteString(string(r) + " ")
-			}
+	spaced := append(make([]byte, 0, len(text)+2), ' ')
+	for _, r := range foldCase(foldMarks(text)) {
+		switch {
+		case isSeparator(r):
+			spaced = endWord(spaced)
+		case isUnspaced(r):
+			spaced = endWord(utf8.AppendRune(endWord(spaced), r))
+		default:
+			spaced = utf8.AppendRune(spaced, r)
 		}
 	}
-	return spaced.String()
+	return string(endWord(spaced))
+}
+
+// endWord adds a space to a text that does not end with one.
+func endWord(text []byte) []byte {
+	if text[len(text)-1] == ' ' {
+		return text
+	}
+	return append(text, ' ')
 }

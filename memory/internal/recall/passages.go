@@ -84,6 +84,13 @@ func (f Finder) MatchingPassages(ctx context.Context, s Search, limit int) ([]st
 	if s.AllWords {
 		query.Required = query.Terms
 	}
+	if s.People != nil {
+		// The index knows a passage's channel, but only reading it tells who shared it.
+		var err error
+		if query.Channels, err = f.Store.SpokenIn(s.Selection()); err != nil {
+			return nil, err
+		}
+	}
 	return f.variedPassages(ctx, s.Text, query, cmp.Or(limit, passageHits+similarPassages))
 }
 

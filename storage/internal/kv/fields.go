@@ -70,6 +70,9 @@ func (f *Fields) count(major byte) int {
 // Array reads the start of an array, and returns its length.
 func (f *Fields) Array() int { return f.count(arrayItem) }
 
+// AtMap reports whether the next item is a map.
+func (f *Fields) AtMap() bool { return len(f.rest) > 0 && f.rest[0]>>5 == mapItem>>5 }
+
 // Map reads a map whose keys are ascending numbers. It calls read with each, to read that key's value.
 func (f *Fields) Map(read func(key uint64)) {
 	var previous uint64
@@ -97,7 +100,7 @@ func (f *Fields) Bytes() []byte { return []byte(f.take(f.head(bytesItem))) }
 func ReadText[T ~string](f *Fields, to *T) { *to = T(f.take(f.head(textItem))) }
 
 // ReadNumber reads an integer that is not negative.
-func ReadNumber[T ~uint8 | ~uint32 | ~uint64 | ~int](f *Fields, to *T) {
+func ReadNumber[T ~uint8 | ~uint32 | ~uint64 | ~int | ~int64](f *Fields, to *T) {
 	n := f.head(unsignedItem)
 	*to = T(n)
 	f.Require(*to >= 0 && uint64(*to) == n)
