@@ -1,6 +1,7 @@
 package memory_test
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -8,14 +9,16 @@ import (
 	"github.com/lorebot/lorebot/chat"
 	"github.com/lorebot/lorebot/internal/text/markdown"
 	"github.com/lorebot/lorebot/memory"
+	"github.com/lorebot/lorebot/memory/internal/modelcall"
 )
 
-// Whatever a model replies, in the format of either profile, every message ends up
-// compacted, and every quote in the ledger is the text of the message that it cites.
+// Whatever a model replies, in the format of either profile, the messages are compacted or the
+// model is blamed, and every quote in the ledger is the text of the message that it cites.
 func FuzzCompactionReply(f *testing.F) {
 	f.Add(false, `{"operations":[{"message":1,"quote":"use Postgres","op":"supersede","kind":"decision","entry":"D1","text":"Use Postgres","reason":"jobs get lost"}],"summaries":[{"part":1,"text":"Postgres"}]}`)
 	f.Add(false, "So {x}:\n```json\n"+`{"operations":[{"message":"[2]","quote":"move the jobs","op":"add","kind":"goal","owner":"Ben","due":"2026-03-06"},{"message":3,"quote":"Done","op":"resolve","entry":"2"},{"mess`)
 	f.Add(false, `{"summaries":null,"operations":[[],7,{"message":-1},{"message":3,"quote":"done","op":"amend","entry":"D1","reason":"größe"}]}`)
+	f.Add(false, "No.")
 	f.Add(true, `{"operations":[{"message":2,"quote":"use Postgres","op":"supersede","kind":"decision","entry":"D1","text":"Use Postgres","proposal":2,"agreed":[3],"reaction":"+1",`+
 		`"reasons":[{"message":2,"quote":"jobs get lost","text":"Jobs are lost"}],"until":"2026-04-01"}],"open":[3],"summaries":[{"part":1,"text":"Postgres"}],"situation":"Moving"}`)
 	f.Add(true, `{"operations":[{"message":3,"quote":"move the jobs","op":"add","kind":"goal","text":"Move the jobs","owner":"Ben","due":"2026-03-06"},`+
@@ -35,9 +38,12 @@ func FuzzCompactionReply(f *testing.F) {
 		say(tm.sayIn(chat.ConversationID{Channel: general, Thread: "000003"}, ben, "Done."))
 
 		model.compacting(reply)
-		tm.compact()
-		if pending := tm.pending(); pending > 0 {
-			t.Errorf("%d messages are still pending", pending)
+		_, err := tm.Compact(t.Context(), memory.Job{})
+		if err != nil && !errors.Is(err, modelcall.ErrUnusableReply) {
+			t.Fatal(err)
+		}
+		if pending := tm.pending(); (pending > 0) != (err != nil) {
+			t.Errorf("%d messages are pending, and the error is %v", pending, err)
 		}
 		for _, entry := range tm.ledger() {
 			for _, source := range quotesOf(entry) {
