@@ -12,6 +12,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
 
 	"github.com/lorebot/lorebot/chat"
 )
@@ -67,6 +70,7 @@ func (x *export) readChannels() []listing {
 	for i := range channels {
 		channel := &channels[i]
 		claim(channel, channel.ID)
+		claim(channel, asCodePage437(channel.Name))
 		if listsAreWhole { // or else an old name might be that of a private channel now
 			for _, name := range channel.PreviousNames {
 				claim(channel, name)
@@ -81,13 +85,33 @@ func (x *export) readChannels() []listing {
 		origin = channels[0].ID
 	}
 	for _, name := range slices.Sorted(maps.Keys(unclaimed)) {
-		if days := x.days(unclaimed[name]); len(days) > 0 {
+		days := x.days(unclaimed[name])
+		switch {
+		case len(days) == 0:
+		case slices.ContainsFunc(channels, func(channel listing) bool { return len(channel.days) == 0 && mayBeGarbled(name, channel.Name) }):
+			// As a channel of its own it would be stored twice, and might lose its privacy.
+			x.emit(nil, fmt.Errorf("the folder %q is left out, since unpacking seems to have garbled a channel's name; import the original zip, or rename the folder", name))
+		default:
 			channel := x.unlisted(origin, name, listsAreWhole)
 			channel.days = days
 			channels = append(channels, channel)
 		}
 	}
 	return channels
+}
+
+// asCodePage437 returns a name as it is unpacked by tools that assume the zip format's original encoding.
+func asCodePage437(name string) string {
+	garbled, _ := charmap.CodePage437.NewDecoder().String(name) // Every byte is valid.
+	return garbled
+}
+
+// mayBeGarbled reports whether a folder's name differs from a channel's only outside ASCII.
+func mayBeGarbled(folder, channel string) bool {
+	asciiOf := func(name string) string {
+		return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf }), "")
+	}
+	return asciiOf(channel) != channel && asciiOf(folder) != folder && asciiOf(folder) == asciiOf(channel)
 }
 
 // unlisted returns the channel for a folder that no list names. Its id is the same in each import.

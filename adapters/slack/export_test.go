@@ -191,6 +191,21 @@ func TestFoldersThatNoListNamesAreImported(t *testing.T) {
 	equal(t, "beside a broken list", texts(read(export.fs(), chat.ExportOptions{Public: true}).Messages), []string{"ge"})
 }
 
+func TestAGarbledFolderIsNoChannelOfItsOwn(t *testing.T) {
+	export := files{
+		"channels.json": `[{"id":"C1","name":"diseño","members":["U1"]}]`, "groups.json": `[{"id":"C2","name":"nómina"}]`,
+	}
+	for i, folder := range []string{"dise├▒o", "nÃ³mina", "señales"} {
+		export[folder+"/2026-03-02.json"] = rows(row(i, `"text":"in `+folder+`"`))
+	}
+	got := read(export.fs(), chat.ExportOptions{Public: true})
+	equal(t, "channels", outline(got.Channels), []string{"public diseño", "public señales +outsiders"})
+	equal(t, "texts", texts(got.Messages), []string{"in dise├▒o", "in señales"})
+	equal(t, "faults", got.Faults, []string{
+		`the folder "nÃ³mina" is left out, since unpacking seems to have garbled a channel's name; import the original zip, or rename the folder`,
+	})
+}
+
 func TestExportAudiences(t *testing.T) {
 	export := files{
 		"users.json": `[{"id":"U1","team_id":"T1"},{"id":"U2","team_id":"T1","is_restricted":true},{"id":"U3","team_id":"T0"}]`,
