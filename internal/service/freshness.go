@@ -65,11 +65,11 @@ func (c call) staleness(isLeftOut func(chat.Channel) bool) (Staleness, error) {
 }
 
 func describeAge(platform chat.Platform, confirmed time.Time) string {
-	known := "at an unknown time, or in an import"
+	known := "dates from an import or an earlier run"
 	if !confirmed.IsZero() {
-		known = confirmed.Format("on 2 Jan 2006 at 15:04 MST")
+		known = confirmed.Format("dates from 2 Jan 2006 at 15:04 MST")
 	}
-	return fmt.Sprintf("No server is connected to %s, which last said which channels are public %s. One made private since still counts as public.",
+	return fmt.Sprintf("No server is connected to %s, so the list of its public channels %s. A channel made private since still counts as public.",
 		platform, known)
 }
 

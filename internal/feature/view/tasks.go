@@ -11,16 +11,19 @@ import (
 // longestShortText is how much of an entry's text a one-line mention shows, in characters.
 const longestShortText = 150
 
+// notedWhenQuiet explains why a task that was just taken on is not listed yet.
+const notedWhenQuiet = "I note what was said once its conversation has gone quiet."
+
 // TasksHeading opens a list of some open tasks. Owner is a name, or empty for the
 // reader. Today is the present in the reader's time zone.
 func TasksHeading(owner string, tasks []memory.Entry, today time.Time) string {
 	switch {
 	case len(tasks) == 0 && owner == "":
 		return "You have no open tasks. A goal or a problem becomes yours when you take it on in chat, " +
-			"when someone gives it to you there, or with `/memory assign ID me`."
+			"when someone gives it to you there, or with `/memory assign ID me`. " + notedWhenQuiet
 	case len(tasks) == 0:
 		return "I can show no open tasks of " + markdown.Escape(owner) + ". A goal or a problem becomes theirs when they take it on in chat, " +
-			"when someone gives it to them there, or with `/memory assign ID @PERSON`."
+			"when someone gives it to them there, or with `/memory assign ID @PERSON`. " + notedWhenQuiet
 	}
 	heading := "**Your tasks**"
 	if owner != "" {
