@@ -57,7 +57,7 @@ func (r *request) findByID(ctx context.Context, scope memory.Scope, id chat.User
 		return r.User, nil
 	}
 	if r.cfg.People != nil && id != "" && id == id.Account() {
-		if account, err := r.cfg.People.Account(ctx, id); !errors.Is(err, person.ErrGone) {
+		if account, err := r.cfg.People.Colleague(ctx, id, scope); !errors.Is(err, person.ErrGone) {
 			return account.Author, err
 		}
 	}

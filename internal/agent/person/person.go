@@ -68,6 +68,20 @@ func (d *Directory) Account(ctx context.Context, user chat.UserID) (Account, err
 	return account, nil
 }
 
+// Colleague is [Directory.Account] for somebody else's eyes. Whoever can read nothing of the
+// viewer's scope counts as gone, so that one Discord server learns no names from another.
+func (d *Directory) Colleague(ctx context.Context, user chat.UserID, viewer memory.Scope) (Account, error) {
+	account, err := d.Account(ctx, user)
+	if err != nil {
+		return Account{}, err
+	}
+	theirs, err := d.Scope(ctx, account)
+	if err == nil && !slices.ContainsFunc(theirs.Channels(), func(channel storage.Channel) bool { return viewer.Contains(channel.ID) }) {
+		return Account{}, ErrGone
+	}
+	return account, err
+}
+
 // Scope returns all the channels that a person can read now and that Lorebot serves.
 // What it holds may be shown to that person, and to nobody else.
 func (d *Directory) Scope(ctx context.Context, reader Account) (memory.Scope, error) {

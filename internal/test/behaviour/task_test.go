@@ -192,3 +192,16 @@ func TestATaskInOnesOwnDMIsListedAndClosedWithoutAnAnnouncement(t *testing.T) {
 		}
 	})
 }
+
+func TestAnIDNamesOnlyThoseWhoShareAChannel(t *testing.T) {
+	onBoth(t, func(w *world) {
+		infra, vendor := w.AddChannel("infra", w.ana), w.AddChannel("vendor", w.ana)
+		gus, vera := w.AddGuest("Gus", infra), w.AddGuest("Vera", vendor)
+		w.start()
+		w.undertake(infra, w.ana, "I'll renew the certs.")
+		w.undertake(vendor, w.ana, "I'll paint the door.")
+		veras := "/memory tasks id:" + string(vera)
+		w.wantIn(w.typed(w.general, w.ana, veras).Text, "no open tasks of Vera")
+		w.wantIn(w.typed(infra, gus, veras).Text, "nobody with that id")
+	})
+}
