@@ -201,7 +201,7 @@ func TestAnIDNamesOnlyThoseWhoShareAChannel(t *testing.T) {
 		w.undertake(infra, w.ana, "I'll renew the certs.")
 		w.undertake(vendor, w.ana, "I'll paint the door.")
 		veras := "/memory tasks id:" + string(vera)
-		w.wantIn(w.typed(w.general, w.ana, veras).Text, "no open tasks of Vera")
+		w.wantIn(w.typed(vendor, w.ana, veras).Text, "no open tasks of Vera")
 		w.wantIn(w.typed(infra, gus, veras).Text, "nobody with that id")
 	})
 }
