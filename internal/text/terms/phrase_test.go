@@ -17,6 +17,10 @@ func TestAPhraseIsItsWholeWordsInOrder(t *testing.T) {
 		{"0.8.2", "fixed in 0.8.20", false},
 		{"京都", "東京都に行く", true},
 		{"京都", "都と京", false},
+		{"aa b", "aaa aa, b", true},
+		{"rate limit", "rate, rate: limit", true},
+		{"v2 京都", "v2京都", true},
+		{"rate", "the rate", true},
 		{"…", "anything", true},
 	} {
 		if got := NewPhrase(test.phrase).IsIn(test.text); got != test.want {
