@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/lorebot/lorebot/chat"
 )
@@ -55,9 +56,11 @@ func (x *export) readChannels() []listing {
 		}
 	}
 	claim := func(channel *listing, name string) {
-		if folder := unclaimed[folderKey(name)]; folder != "" {
-			channel.days = append(channel.days, x.days(folder)...)
-			delete(unclaimed, folderKey(name))
+		for _, form := range append(garbledForms(name), name) {
+			if folder := unclaimed[folderKey(form)]; folder != "" {
+				channel.days = append(channel.days, x.days(folder)...)
+				delete(unclaimed, folderKey(form))
+			}
 		}
 	}
 
@@ -70,7 +73,6 @@ func (x *export) readChannels() []listing {
 	for i := range channels {
 		channel := &channels[i]
 		claim(channel, channel.ID)
-		claim(channel, asCodePage437(channel.Name))
 		if listsAreWhole { // or else an old name might be that of a private channel now
 			for _, name := range channel.PreviousNames {
 				claim(channel, name)
@@ -84,15 +86,10 @@ func (x *export) readChannels() []listing {
 	if origin == "" && len(channels) > 0 {
 		origin = channels[0].ID
 	}
+	privacyIsKnown := listsAreWhole && !slices.ContainsFunc(channels, listing.mayHaveLostItsFolder)
 	for _, name := range slices.Sorted(maps.Keys(unclaimed)) {
-		days := x.days(unclaimed[name])
-		switch {
-		case len(days) == 0:
-		case slices.ContainsFunc(channels, func(channel listing) bool { return len(channel.days) == 0 && mayBeGarbled(name, channel.Name) }):
-			// As a channel of its own it would be stored twice, and might lose its privacy.
-			x.emit(nil, fmt.Errorf("the folder %q is left out, since unpacking seems to have garbled a channel's name; import the original zip, or rename the folder", name))
-		default:
-			channel := x.unlisted(origin, name, listsAreWhole)
+		if days := x.days(unclaimed[name]); len(days) > 0 {
+			channel := x.unlisted(origin, name, privacyIsKnown)
 			channel.days = days
 			channels = append(channels, channel)
 		}
@@ -100,24 +97,27 @@ func (x *export) readChannels() []listing {
 	return channels
 }
 
-// asCodePage437 returns a name as it is unpacked by tools that assume the zip format's original encoding.
-func asCodePage437(name string) string {
-	garbled, _ := charmap.CodePage437.NewDecoder().String(name) // Every byte is valid.
-	return garbled
+// garbledForms returns a name as tools unpack it that take a zip's UTF-8 for an older encoding.
+func garbledForms(name string) (forms []string) {
+	for _, encoding := range []*charmap.Charmap{charmap.CodePage437, charmap.CodePage850, charmap.Windows1252, charmap.Macintosh} {
+		for _, form := range []norm.Form{norm.NFC, norm.NFD} {
+			garbled, _ := encoding.NewDecoder().String(form.String(name)) // A Charmap decodes any byte.
+			forms = append(forms, garbled)
+		}
+	}
+	return forms
 }
 
-// mayBeGarbled reports whether a folder's name differs from a channel's only outside ASCII.
-func mayBeGarbled(folder, channel string) bool {
-	asciiOf := func(name string) string {
-		return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf }), "")
-	}
-	return asciiOf(channel) != channel && asciiOf(folder) != folder && asciiOf(folder) == asciiOf(channel)
+// mayHaveLostItsFolder reports whether a private channel's folder may lie under a name
+// that was garbled in some other way.
+func (l listing) mayHaveLostItsFolder() bool {
+	return l.mayBePrivate && len(l.days) == 0 && strings.ContainsFunc(l.Name, func(r rune) bool { return r >= utf8.RuneSelf })
 }
 
 // unlisted returns the channel for a folder that no list names. Its id is the same in each import.
-// The folder counts as private if it is a DM's or a canvas's, is named by an id, or lies
-// beside a list that cannot be read. Otherwise its audience is unknown.
-func (x *export) unlisted(origin, name string, listsAreWhole bool) listing {
+// The folder counts as private if it is a DM's or a canvas's, is named by an id, or might
+// be a private channel's, as when a list cannot be read. Otherwise its audience is unknown.
+func (x *export) unlisted(origin, name string, privacyIsKnown bool) listing {
 	channel := listing{ID: name, mayBePrivate: true}
 	if !conversationID.MatchString(name) {
 		sum := sha256.Sum256([]byte(origin + "/" + name))
@@ -128,7 +128,7 @@ func (x *export) unlisted(origin, name string, listsAreWhole bool) listing {
 		channel.visibility = chat.Direct
 	case strings.HasPrefix(name, "FC:"): // the comments on a canvas, which has readers of its own
 		channel.visibility = chat.Private
-	case listsAreWhole && channel.madeUpID:
+	case privacyIsKnown && channel.madeUpID:
 		if channel.mayBePrivate = false; x.options.Public {
 			channel.visibility = chat.Public
 		}

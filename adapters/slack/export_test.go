@@ -191,19 +191,30 @@ func TestFoldersThatNoListNamesAreImported(t *testing.T) {
 	equal(t, "beside a broken list", texts(read(export.fs(), chat.ExportOptions{Public: true}).Messages), []string{"ge"})
 }
 
-func TestAGarbledFolderIsNoChannelOfItsOwn(t *testing.T) {
-	export := files{
-		"channels.json": `[{"id":"C1","name":"diseño","members":["U1"]}]`, "groups.json": `[{"id":"C2","name":"nómina"}]`,
+func TestAGarbledFolderKeepsItsChannel(t *testing.T) {
+	for folder, want := range map[string][]string{
+		"dise├▒o":  {"public diseño", "public 雑談"},
+		"disen╠âo": {"public diseño", "public 雑談"},
+		"diseÃ±o":  {"public diseño", "public 雑談"},
+		"a√±o":     {"public diseño", "public 雑談"},
+		"開発":       {"public diseño", "public 雑談", "public 開発 +outsiders"},
+	} {
+		got := read(files{
+			"channels.json":             `[{"id":"C1","name":"diseño","members":["U1"],"previous_names":["año"]},{"id":"C2","name":"雑談","members":["U1"]}]`,
+			folder + "/2026-03-02.json": rows(row(1, `"text":"hello"`)),
+		}.fs(), chat.ExportOptions{Public: true})
+		equal(t, folder+": channels", outline(got.Channels), want)
+		equal(t, folder+": texts", texts(got.Messages), []string{"hello"})
 	}
-	for i, folder := range []string{"dise├▒o", "nÃ³mina", "señales"} {
-		export[folder+"/2026-03-02.json"] = rows(row(i, `"text":"in `+folder+`"`))
+}
+
+func TestAGarbledFolderOfAPrivateChannelNeverTurnsPublic(t *testing.T) {
+	for _, folder := range []string{"n├│mina", "n#U00f3mina", "n__mina"} {
+		got := read(files{
+			"channels.json": `[]`, "groups.json": `[{"id":"C2","name":"nómina"}]`, folder + "/2026-03-02.json": rows(row(1, `"text":"psst"`)),
+		}.fs(), chat.ExportOptions{Public: true})
+		equal(t, folder, texts(got.Messages), nil)
 	}
-	got := read(export.fs(), chat.ExportOptions{Public: true})
-	equal(t, "channels", outline(got.Channels), []string{"public diseño", "public señales +outsiders"})
-	equal(t, "texts", texts(got.Messages), []string{"in dise├▒o", "in señales"})
-	equal(t, "faults", got.Faults, []string{
-		`the folder "nÃ³mina" is left out, since unpacking seems to have garbled a channel's name; import the original zip, or rename the folder`,
-	})
 }
 
 func TestExportAudiences(t *testing.T) {
