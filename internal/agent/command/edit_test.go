@@ -155,3 +155,29 @@ func TestDoneCanBePressedOutsideAnyConversation(t *testing.T) {
 		}
 	})
 }
+
+// nicknamed is a workspace in which everyone now has one name.
+type nicknamed struct {
+	openWorkspace
+	name string
+}
+
+func (n nicknamed) Account(_ context.Context, id chat.UserID) (chat.Account, error) {
+	return chat.Account{Author: chat.Author{ID: id, Name: n.name}}, nil
+}
+
+func TestAnIDGetsThePresentNameOnlyIfThatWasUsedHere(t *testing.T) {
+	for present, want := range map[string]string{"Benedict": "Assign G1 to Benedict", "Night Owl": "Assign G1 to Ben *Li*"} {
+		onStub(t, func(s *stub) {
+			s.withTask()
+			renamed := s.Message("hello again")
+			renamed.Message.Author = chat.Author{ID: "ben", Name: "Benedict"}
+			s.Send(renamed)
+			cfg := &s.runner.cfg
+			cfg.People = &person.Directory{Name: general.Platform, Platform: nicknamed{name: present}, Store: cfg.Store, Memory: cfg.Memory, Access: cfg.Access, Location: time.UTC}
+			if got, err := s.describe("/memory assign G1 id:ben"); err != nil || got.label != want {
+				t.Errorf("called %s, he gets %q, %v", present, got, err)
+			}
+		})
+	}
+}

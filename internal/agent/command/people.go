@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lorebot/lorebot/chat"
@@ -51,24 +52,55 @@ func (r *request) findPerson(ctx context.Context, scope memory.Scope, argument s
 	}
 }
 
-// findByID asks the platform first, which knows their present name, and those who have never spoken.
+// findByID prefers the name that the scope itself has for a person, as an author or as a task's
+// owner. Only for someone who is neither does it ask the platform.
 func (r *request) findByID(ctx context.Context, scope memory.Scope, id chat.UserID) (chat.Author, error) {
-	if id == r.User.ID {
+	const unknown = refusal("I know nobody with that id.")
+	switch id {
+	case "":
+		return chat.Author{}, unknown
+	case r.User.ID:
 		return r.User, nil
 	}
-	if r.cfg.People != nil && id != "" && id == id.Account() {
-		if account, err := r.cfg.People.Colleague(ctx, id, scope); !errors.Is(err, person.ErrGone) {
-			return account.Author, err
-		}
+	switch found, err := r.cfg.Memory.FindPerson(scope, string(id)); {
+	case err != nil:
+		return chat.Author{}, err
+	case len(found) > 0 && found[0].ID == id:
+		return r.underPresentName(ctx, scope, found[0])
 	}
-	found, err := r.cfg.Memory.FindPerson(scope, string(id))
-	if err == nil && (len(found) == 0 || found[0].ID != id) {
-		err = refusal("I know nobody with that id.")
+	switch tasks, err := r.cfg.Memory.Tasks(scope, chat.Author{ID: id}); {
+	case err != nil:
+		return chat.Author{}, err
+	case len(tasks) > 0:
+		return chat.Author{ID: id, Name: tasks[0].Owner}, nil
 	}
-	if err != nil {
+	if r.cfg.People == nil || id != id.Account() {
+		return chat.Author{}, unknown
+	}
+	account, err := r.cfg.People.Colleague(ctx, id, scope)
+	if errors.Is(err, person.ErrGone) {
+		err = unknown
+	}
+	return account.Author, err
+}
+
+// underPresentName returns an author as they are called now, if they have used that name
+// in the scope. The platform may otherwise give their nickname on another Discord server.
+func (r *request) underPresentName(ctx context.Context, scope memory.Scope, author chat.Author) (chat.Author, error) {
+	if r.cfg.People == nil || author.ID != author.ID.Account() {
+		return author, nil
+	}
+	account, err := r.cfg.People.Account(ctx, author.ID)
+	if errors.Is(err, person.ErrGone) {
+		return author, nil
+	} else if err != nil {
 		return chat.Author{}, err
 	}
-	return found[0], nil
+	called, err := r.cfg.Memory.FindPerson(scope, account.Name)
+	if slices.ContainsFunc(called, func(other chat.Author) bool { return other.ID == author.ID }) {
+		return account.Author, err
+	}
+	return author, err
 }
 
 func severalPeople(found []chat.Author) refusal {

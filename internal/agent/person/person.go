@@ -69,17 +69,20 @@ func (d *Directory) Account(ctx context.Context, user chat.UserID) (Account, err
 }
 
 // Colleague is [Directory.Account] for somebody else's eyes. Whoever can read nothing of the
-// viewer's scope counts as gone, so that one Discord server learns no names from another.
+// viewer's scope counts as gone, so that an id reveals no stranger.
 func (d *Directory) Colleague(ctx context.Context, user chat.UserID, viewer memory.Scope) (Account, error) {
 	account, err := d.Account(ctx, user)
 	if err != nil {
 		return Account{}, err
 	}
-	theirs, err := d.Scope(ctx, account)
-	if err == nil && !slices.ContainsFunc(theirs.Channels(), func(channel storage.Channel) bool { return viewer.Contains(channel.ID) }) {
-		return Account{}, ErrGone
+	shared, err := d.readable(ctx, user, viewer)
+	if err == nil && len(shared.Channels()) == 0 {
+		err = ErrGone
 	}
-	return account, err
+	if err != nil {
+		return Account{}, err
+	}
+	return account, nil
 }
 
 // Scope returns all the channels that a person can read now and that Lorebot serves.
@@ -89,18 +92,23 @@ func (d *Directory) Scope(ctx context.Context, reader Account) (memory.Scope, er
 	if err != nil {
 		return memory.Scope{}, err
 	}
+	return d.readable(ctx, reader.ID, all)
+}
+
+// readable narrows some channels to those that a person can read now and that Lorebot serves.
+func (d *Directory) readable(ctx context.Context, user chat.UserID, all memory.Scope) (memory.Scope, error) {
 	var candidates []chat.ChannelID
 	channels := all.Channels()
 	filter := d.Access.NewFilter(channels...)
 	for _, channel := range channels {
-		switch ok, err := d.isCandidate(filter, channel, reader.ID); {
+		switch ok, err := d.isCandidate(filter, channel, user); {
 		case err != nil:
 			return memory.Scope{}, err
 		case ok:
 			candidates = append(candidates, channel.ID)
 		}
 	}
-	rights, err := d.Platform.Access(ctx, reader.ID, chat.ChannelID{}, candidates)
+	rights, err := d.Platform.Access(ctx, user, chat.ChannelID{}, candidates)
 	if err != nil {
 		return memory.Scope{}, err
 	}

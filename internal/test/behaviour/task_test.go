@@ -198,10 +198,12 @@ func TestAnIDNamesOnlyThoseWhoShareAChannel(t *testing.T) {
 		infra, vendor := w.AddChannel("infra", w.ana), w.AddChannel("vendor", w.ana)
 		gus, vera := w.AddGuest("Gus", infra), w.AddGuest("Vera", vendor)
 		w.start()
-		w.undertake(infra, w.ana, "I'll renew the certs.")
+		certs := w.undertake(infra, w.ana, "I'll renew the certs.")
 		w.undertake(vendor, w.ana, "I'll paint the door.")
 		veras := "/memory tasks id:" + string(vera)
 		w.wantIn(w.typed(vendor, w.ana, veras).Text, "no open tasks of Vera")
 		w.wantIn(w.typed(infra, gus, veras).Text, "nobody with that id")
+		w.command(infra, w.ana, "/memory assign "+certs.ID+" "+w.Tag(vera))
+		w.wantIn(w.typed(infra, gus, veras).Text, "Tasks of Vera", "certs")
 	})
 }
