@@ -52,8 +52,8 @@ func (r *request) findPerson(ctx context.Context, scope memory.Scope, argument s
 	}
 }
 
-// findByID prefers the name that the scope itself has for a person, as an author or as a task's
-// owner. Only for someone who is neither does it ask the platform.
+// findByID finds an author of the scope, or else the owner of one of its tasks, under a name that the
+// scope has for them. Anyone else must be able to read some of it, and is named by the platform.
 func (r *request) findByID(ctx context.Context, scope memory.Scope, id chat.UserID) (chat.Author, error) {
 	const unknown = refusal("I know nobody with that id.")
 	switch id {

@@ -9,6 +9,9 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
+// fold returns s without what tells spellings of one word apart: accents, width and case.
+func fold(s string) string { return foldCase(foldMarks(s)) }
+
 // foldMarks returns s in NFKC without accents or invisible characters. It keeps
 // case, which still has to show the parts of a camel-case name.
 func foldMarks(s string) string {

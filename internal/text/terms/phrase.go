@@ -15,7 +15,7 @@ type Phrase struct {
 
 // NewPhrase returns the phrase of a text.
 func NewPhrase(text string) Phrase {
-	p := Phrase{words: spacedWords(foldCase(foldMarks(text)))}
+	p := Phrase{words: spacedWords(fold(text))}
 	var rest string
 	p.first, rest, _ = strings.Cut(p.words[1:], " ")
 	p.second, _, _ = strings.Cut(rest, " ")
@@ -24,12 +24,12 @@ func NewPhrase(text string) Phrase {
 
 // IsIn reports whether a text has the phrase. Every text has one without words.
 func (p Phrase) IsIn(text string) bool {
-	folded := foldCase(foldMarks(text))
+	folded := fold(text)
 	return p.opensIn(folded) && strings.Contains(spacedWords(folded), p.words)
 }
 
 // opensIn reports whether the second word ever follows the first. That rules out most
-// texts, and is many times quicker than finding all their words.
+// texts without finding all their words.
 func (p Phrase) opensIn(folded string) bool {
 	for {
 		_, after, found := strings.Cut(folded, p.first)

@@ -65,7 +65,7 @@ func New(name string) (*Analyzer, error) {
 	}
 	stop := make(map[string]bool)
 	for word := range strings.FieldsSeq(language.stopWords) {
-		stop[foldCase(foldMarks(word))] = true
+		stop[fold(word)] = true
 	}
 	return &Analyzer{language: language, stop: stop, seed: maphash.MakeSeed()}, nil
 }
